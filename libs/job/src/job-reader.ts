@@ -14,6 +14,7 @@ import { fillParameters, sqlPlaceOf, type Place } from './parameters.ts';
 import { validate } from './problems.ts';
 import { writtenShape } from './schema-change.ts';
 import { secretsIn } from './secrets.ts';
+import { streamOptionsOf } from './stream.ts';
 import { nearestName, suggestName } from './suggest.ts';
 import { readTableSet, type RawSteps, type StepReading, type TableNames } from './tables/read-table-set.ts';
 import type { Steps } from './tables/table-set.ts';
@@ -85,7 +86,11 @@ export abstract class JobReader {
     const read = tableSet?.samples[0] ?? this.readSteps(job, definitions);
     const { timezone, verify, parallelism, retry } = job;
     const name = job.name ?? defaultName;
-    const options = { name, timezone, verify, schemaDrift: job.schema_drift, parallelism, retry };
+    const isStream = read.sources.some(({ type, config }) =>
+      definitions.sources.find((definition) => definition.type === type)?.isEndless?.(config),
+    );
+    const stream = isStream ? streamOptionsOf(job.stream) : undefined;
+    const options = { name, timezone, verify, schemaDrift: job.schema_drift, parallelism, retry, stream };
     return { ...options, parameters: this.used, ...read, ...(tableSet && { tableSet }) };
   }
 

@@ -1,7 +1,8 @@
 import * as z from 'zod';
-import { literalSchema, timezoneSchema } from './options.ts';
+import { countSchema, literalSchema, timezoneSchema } from './options.ts';
 import { DRIFT_POLICIES, type DriftPolicy, type SchemaChange } from './schema-change.ts';
 import { durationSchema, type SinkOptions } from './sink-options.ts';
+import { streamSchema, type StreamOptions } from './stream.ts';
 import type { TableNaming, TableSet } from './tables/table-set.ts';
 
 /** What reading a job needs to know of a connector. */
@@ -17,6 +18,10 @@ export interface StepDefinition<Config = unknown> {
   sqlOptions: readonly string[];
   /** Lets it take part in a job over whole databases. */
   naming?: TableNaming;
+  /** Of a source: with these options it never ends, which makes the job a stream. */
+  isEndless?(config: Config): boolean;
+  /** Of a source: a sink may read its `rejects`. */
+  hasRejects?: boolean;
 }
 
 /** In a transform: the name of the step that its `from` names. */
@@ -45,14 +50,6 @@ export interface StepDefinitions {
   sinks: readonly StepDefinition<SinkOptions>[];
 }
 
-/** A whole number, which may arrive as text from a parameter. */
-export function countSchema(min: number, max: number): z.ZodType<number> {
-  return z.preprocess(
-    (value) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
-    z.int().min(min).max(max),
-  );
-}
-
 export const stepSchema = z.looseObject({ type: z.string(), name: z.string().optional(), from: z.string().optional() });
 export type RawStep = z.output<typeof stepSchema>;
 const MAX_STEPS = 50;
@@ -66,6 +63,7 @@ export const jobSchema = z.strictObject({
   schema_drift: z.enum(DRIFT_POLICIES).default('evolve'),
   parallelism: countSchema(1, 64).optional(),
   retry: z.strictObject({ times: countSchema(0, 100).default(0), delay: durationSchema.prefault('30s') }).prefault({}),
+  stream: streamSchema.optional(),
   sources: z.array(stepSchema).min(1).max(MAX_STEPS),
   transforms: z.array(stepSchema).max(MAX_TRANSFORMS).default([]),
   sinks: z.array(stepSchema).min(1).max(MAX_STEPS),
@@ -82,6 +80,8 @@ export interface Job {
   parallelism: number | undefined;
   /** For the whole run; `delay` is in seconds. */
   retry: { times: number; delay: number };
+  /** Set where a source never ends. The job then runs as a series of batches. */
+  stream?: StreamOptions | undefined;
   /** The parameters that the job refers to, with their values. */
   parameters: Record<string, string>;
   /** A launcher's name for this load. It tells a repeated append, in place of the job's name and parameters. */

@@ -59,6 +59,14 @@ export interface TableReport {
   error: RunReport['error'];
 }
 
+/** A record that a source could not read. */
+export interface Reject {
+  origin: string;
+  partition: number | null;
+  offset: string;
+  reason: string;
+}
+
 export interface RunReport {
   id: string;
   job: string;
@@ -75,6 +83,8 @@ export interface RunReport {
   notes: string[];
   statements: Statement[];
   cursors?: CursorMove[];
+  /** The first few, without their contents. `rows.rejected` counts them all. */
+  rejects?: Reject[];
   comparisons?: Comparison[];
   tables?: TableReport[];
   /** Filled when the run is planned, also if that stops it. */

@@ -16,6 +16,8 @@ export interface CursorWindow {
   after?: Cursor;
   /** Every sink merges by key, so a row may be read again. If not, each row must be read exactly once. */
   mayRepeat: boolean;
+  /** In a stream: the window ends after about this much, shared fairly among the source's parts. */
+  limit?: { rows: number; bytes: number };
 }
 
 /**
@@ -66,7 +68,13 @@ export interface ComparableTable extends Comparable {
 /** What a source's options say about reading only its changes. */
 export interface Tracking {
   /** `subject` is the same for the same rows: a digest of server, account, table or query, filter and column. */
-  cursor?: { column: string; subject: string; start?: string };
+  cursor?: {
+    column: string;
+    subject: string;
+    start?: string;
+    /** It is a place in a log. An overwrite does not follow it, and so reads from `start` every time. */
+    isPosition?: boolean;
+  };
   compare?: CompareOptions;
 }
 

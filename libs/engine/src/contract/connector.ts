@@ -3,6 +3,7 @@ import type { DatasourceType, StepAccess } from './catalog.ts';
 import type { RunContext } from './context.ts';
 import type { Sink } from './sink.ts';
 import type { Source } from './source.ts';
+import type { Feed } from './stream.ts';
 import type { Transform } from './transform.ts';
 
 export interface SourceConnector<Config = unknown> extends StepDefinition<Config> {
@@ -10,6 +11,8 @@ export interface SourceConnector<Config = unknown> extends StepDefinition<Config
   capabilities: { routes: readonly Route[]; queries: boolean; infersColumns?: boolean };
   /** Loads the driver, and connects no earlier than the first call. */
   open(config: Config, context: RunContext): Promise<Source>;
+  /** Where it `isEndless`. The context lasts as long as the stream. `open` then serves only plans and previews. */
+  follow?(config: Config, context: RunContext): Promise<Feed>;
   /** `queries` are those that sinks' `check_sql` runs on this source. `defined` are the names of `Source.define`. */
   access(config: Config, queries: readonly string[], defined?: readonly string[]): Promise<StepAccess>;
 }

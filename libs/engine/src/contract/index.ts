@@ -20,3 +20,4 @@ export * from './source.ts';
 export * from './text-forms.ts';
 export * from './transform.ts';
 export * from './wider-type.ts';
+export * from './stream.ts';

@@ -1,8 +1,9 @@
-import type { Column, Field, Route } from '@tidegate/job';
+import type { Column, Field, Reject, Route } from '@tidegate/job';
 import type { Comparable, Cursor, Narrowing, Tracking } from './changes.ts';
 import type { Json } from './context.ts';
 import type { Profile } from './figures.ts';
 import type { Segment } from './segment.ts';
+import type { DeclaredColumn } from './stream.ts';
 
 export interface SourceDescription {
   /** For people: `hive dw.orders`. */
@@ -60,6 +61,13 @@ export interface ReadRequest {
   folder: string;
   /** Takes one segment. Once it resolves the file is no longer needed; delete it if more follow. */
   emit(segment: Segment): Promise<void>;
+  /** The same for a segment of `REJECT_COLUMNS`. Absent where no sink reads the source's rejects. */
+  reject?(segment: Segment): Promise<void>;
+}
+
+export interface Stated extends Profile {
+  /** The records that are not among `rows`, whether or not a sink takes them, and the first few. */
+  rejected?: { count: number; first: Reject[] };
 }
 
 /** A table that a query may name, and the SELECT that the same server computes it by. */
@@ -81,6 +89,8 @@ export interface Source {
   readonly identity: string;
   /** Connects and signs in. */
   check(): Promise<void>;
+  /** Before `describe`: how to ask for the columns of the one table that takes its rows. Undefined if there is none. */
+  typeBy?(target: () => Promise<DeclaredColumn[] | undefined>): void;
   /** Looks at the source afresh and writes nothing. Called before `plan`. */
   describe(): Promise<SourceDescription>;
   /** What has not arrived yet, such as `the partition dt=2026-01-01 of dw.orders`; undefined once it is all there. */
@@ -95,7 +105,9 @@ export interface Source {
    * engine measures Parquet segments and constant columns itself, and a stated figure outranks a measured one.
    * Splits are read concurrently, and again after a transient error.
    */
-  read(split: Split, request: ReadRequest): Promise<Profile>;
+  read(split: Split, request: ReadRequest): Promise<Stated>;
+  /** Hears that a window is published in every sink, to tell the server or free what it kept. A failure is a note. */
+  acknowledge?(cursor: Cursor): Promise<void>;
   /** Removes the scratch data of this run or a dead one, and of any that `isLongAbandoned`. Safe to repeat. */
   discard(runId: string): Promise<void>;
   /** The rows of a query as text, for `check_sql.source`. Absent where there is no SQL. */

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { readDocument, type JobDocument } from '../document.ts';
 import { TidegateError } from '../errors.ts';
-import { countSchema, jobSchema } from '../job.ts';
+import { jobSchema } from '../job.ts';
+import { countSchema } from '../options.ts';
 import { listOf, literalSchema, timezoneSchema } from '../options.ts';
 import { validate } from '../problems.ts';
 import { durationSchema } from '../sink-options.ts';

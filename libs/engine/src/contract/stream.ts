@@ -1,0 +1,46 @@
+// How a source that never ends is read: as a series of runs, each in a window from the last one's cursor.
+import type { Field } from '@tidegate/job';
+import type { Cursor } from './changes.ts';
+import type { RunContext } from './context.ts';
+import type { Source } from './source.ts';
+
+/** What waits beyond a cursor. Either figure may be an estimate, but only an idle source has 0 for it. */
+export interface Backlog {
+  rows?: number;
+  bytes?: number;
+}
+
+/** What an endless source keeps from batch to batch, in the one process that owns the stream: connections, say. */
+export interface Feed {
+  /** Cheap: it is asked about once a second. Without a cursor, it counts from the source's `start`. */
+  backlog(after: Cursor | undefined): Promise<Backlog>;
+  /** The source for one batch. It has `tracking.cursor`, and its `plan` is given a window with a `limit`. */
+  open(context: RunContext): Promise<Source>;
+  /** Where records cannot be read again, as from a socket: takes no more, so that a last batch leaves none behind. */
+  drain?(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** A column of an existing target, which gives its type to a source whose records have none. */
+export interface DeclaredColumn extends Field {
+  /** It takes no NULL. */
+  isRequired?: boolean;
+  /** The least and greatest date or time that it holds, where its type says less. As a stored string is spelled. */
+  range?: [string, string];
+  /** The only texts that it takes, as of an enum. */
+  choices?: string[];
+  maxBytes?: number;
+}
+
+/** The rows of a source's rejects. */
+export const REJECT_COLUMNS: readonly Field[] = [
+  // A topic, a file or a socket's address.
+  { name: 'origin', type: { kind: 'string' } },
+  { name: 'partition', type: { kind: 'integer', bits: 32, signed: true } },
+  // In a file, that of the line's first byte.
+  { name: 'offset', type: { kind: 'integer', bits: 64, signed: true } },
+  { name: 'reason', type: { kind: 'string' } },
+  // Base64 where `reason` says that it is not UTF-8.
+  { name: 'record', type: { kind: 'string' } },
+  { name: 'rejected_at', type: { kind: 'instant', precision: 3 } },
+];

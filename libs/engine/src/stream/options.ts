@@ -1,0 +1,25 @@
+import type { RunReport } from '@tidegate/job';
+import type { Backlog } from '../contract/index.ts';
+import type { RunOptions, StepOptions } from '../run/options.ts';
+
+export type StreamEvent =
+  /** A batch has ended, well or badly. An idle stream has none. */
+  | { kind: 'batch'; report: RunReport }
+  /** What waits beyond the last published batch. */
+  | { kind: 'backlog'; backlog: Backlog }
+  /** After so many failures in a row, the stream starts again in `delay` seconds. */
+  | { kind: 'backoff'; error: NonNullable<RunReport['error']>; failures: number; delay: number };
+
+/** `signal` stops the stream: a batch that is publishing finishes first. */
+export interface StreamRunOptions extends RunOptions, Pick<StepOptions, 'limitsOf' | 'fence'> {
+  /** The stream waits for it. If it throws, the stream ends. */
+  onStream?(event: StreamEvent): void | Promise<void>;
+}
+
+/** What `runStream(job, options)` resolves to. It never throws. */
+export interface StreamEnd {
+  /** Null where it was stopped. Otherwise starting again cannot help, or this process was fenced off. */
+  error: RunReport['error'];
+  batches: number;
+  rows: RunReport['rows'];
+}
