@@ -1,0 +1,64 @@
+import * as z from 'zod';
+import { urlOrFields } from '../shared/url-or-fields.ts';
+
+const URL_FORM = 'kudu://master1:7051,master2:7051';
+const MASTER = /^([\w.-]+|\[[\da-fA-F:.]+\])(?::(\d{1,5}))?$/;
+const [DEFAULT_PORT, MAX_PORT, MAX_MASTERS] = [7051, 65_535, 15];
+
+export interface Address {
+  host: string;
+  port: number;
+}
+
+export const addressText = ({ host, port }: Address): string => `${host.includes(':') ? `[${host}]` : host}:${port}`;
+
+/** One that is not well formed has the port 0. */
+export const addressesOf = (masters: string): Address[] =>
+  masters.split(',').map((written) => {
+    const [, host, port = DEFAULT_PORT] = MASTER.exec(written.trim()) ?? [];
+    return { host: host?.replace(/^\[|\]$/g, '') ?? '', port: host === undefined ? 0 : Number(port) };
+  });
+
+function areAddresses(masters: string): boolean {
+  const addresses = addressesOf(masters);
+  return addresses.length <= MAX_MASTERS && addresses.every(({ port }) => port >= 1 && port <= MAX_PORT);
+}
+
+const fieldsSchema = z.strictObject({
+  masters: z
+    .preprocess(
+      (value) => (Array.isArray(value) ? value.join(',') : value),
+      z.string().refine(areAddresses, `expected up to ${MAX_MASTERS} of host:port, with commas between them`),
+    )
+    .describe('Every master as host:port, with commas between them.'),
+  user: z
+    .string()
+    .regex(/^\P{Cc}{1,256}$/u, 'expected a user name')
+    .default('tidegate')
+    .describe('The name that Kudu sees, and the owner of new tables.'),
+  timeout: z.coerce
+    .number()
+    .positive()
+    .max(3600)
+    .default(60)
+    .describe('Seconds for which a request is tried, through restarts and elections.'),
+});
+
+export type KuduConnection = z.output<typeof fieldsSchema>;
+
+/** Throws on anything but one well-formed URL. Kudu has no passwords. */
+function fieldsOfUrl(written: string): Record<string, unknown> {
+  const [, user, masters, query] = /^kudu:\/\/(?:([^:@/?#]+)@)?([^@/?#]+)\/?(?:\?([^#@]*))?$/.exec(written) ?? [];
+  if (masters === undefined) throw new Error(URL_FORM);
+  return {
+    ...Object.fromEntries(new URLSearchParams(query)),
+    masters,
+    ...(user && { user: decodeURIComponent(user) }),
+  };
+}
+
+export const connectionSchema = urlOrFields(fieldsSchema, fieldsOfUrl, URL_FORM);
+
+/** The same in whichever order the masters are written. */
+export const identityOf = ({ masters }: KuduConnection): string =>
+  `kudu://${[...new Set(addressesOf(masters.toLowerCase()).map(addressText))].toSorted().join(',')}`;
