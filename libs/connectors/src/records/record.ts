@@ -1,5 +1,5 @@
 import type { Column } from '@tidegate/job';
-import type { ReadRequest, Stated } from '@tidegate/engine/contract';
+import type { DeclaredColumn, ReadRequest, Stated } from '@tidegate/engine/contract';
 
 /** Its bytes may be views of a larger buffer, which the caller leaves alone until `add` has resolved. */
 export interface RawRecord {
@@ -32,4 +32,12 @@ export interface RecordFormat {
   /** Whether any column needs `key` or `time`. */
   needsKeyOrTime: boolean;
   reader(request: ReadRequest): RecordReader;
+}
+
+/** Where the columns come from if the options do not give them. Neither is asked more than once. */
+export interface ColumnHints {
+  /** What `Source.typeBy` was given. */
+  target?: (() => Promise<DeclaredColumn[] | undefined>) | undefined;
+  /** Up to about a thousand records like those that will be read. */
+  sample?: (() => Promise<RawRecord[]>) | undefined;
 }
