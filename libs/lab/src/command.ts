@@ -12,15 +12,23 @@ export interface Command {
   account?: { uid: number; gid: number };
 }
 
-/** Runs a command to its end and returns what it printed. */
-export function run({ program, args, env, account }: Command, cwd?: string): Promise<string> {
+export function printedBy(
+  { program, args, env, account }: Command,
+  cwd?: string,
+): Promise<{ stdout: string; stderr: string }> {
   return new Promise((resolve, reject) => {
     const options = { ...account, cwd, env: { ...process.env, ...env }, maxBuffer: 64 * 1024 * 1024 };
     execFile(program, args, options, (error, stdout, stderr) => {
       if (error) reject(new LabError(`${basename(program)} failed: ${lastLines(stdout + stderr) || error.message}`));
-      else resolve(stdout + stderr);
+      else resolve({ stdout, stderr });
     });
   });
+}
+
+/** Runs a command to its end and returns what it printed. */
+export async function run(command: Command, cwd?: string): Promise<string> {
+  const { stdout, stderr } = await printedBy(command, cwd);
+  return stdout + stderr;
 }
 
 /** What a command printed, or nothing if it is missing or fails. */

@@ -7,6 +7,7 @@ export {
   obstacleTo,
   returnServers,
   runningServers,
+  secureKafkaUrl,
   stopServers,
 } from './api.ts';
 export { LabError, LabUnavailable } from './errors.ts';
@@ -15,3 +16,8 @@ export { freePort } from './ports.ts';
 export { isAlive, pidOf, thisProcess } from './processes.ts';
 export { mavenArtifact } from './toolchains/maven.ts';
 export { startPrivateReplicas } from './private-replicas.ts';
+export { type PrivateKafka, startPrivateKafka } from './private-kafka.ts';
+export { kafkaProgram } from './servers/kafka/software.ts';
+export { kuduCommand } from './kudu-command.ts';
+export { type KuduLayout, type KuduNode, type PrivateKudu, startPrivateKudu } from './private-kudu.ts';
+export { kuduObstacle } from './servers/kudu.ts';

@@ -8,6 +8,8 @@ import { hiveHttp } from './hive-http.ts';
 import { hiveNosasl } from './hive-nosasl.ts';
 import { hiveSecure } from './hive-secure.ts';
 import { hive } from './hive.ts';
+import { kafka } from './kafka.ts';
+import { kudu } from './kudu.ts';
 import { mysql } from './mysql.ts';
 import { oracle } from './oracle.ts';
 import { postgres } from './postgres.ts';
@@ -31,6 +33,8 @@ export const SERVERS = [
   mysql,
   postgres,
   oracle,
+  kudu,
+  kafka,
 ];
 
 export function serverNamed(name: string): ServerDefinition {

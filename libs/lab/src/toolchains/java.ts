@@ -3,7 +3,7 @@ import { type Command, outputOf } from '../command.ts';
 import type { Tool } from './tool.ts';
 
 /** Maven and Spark prefer JAVA_HOME to PATH, so the lab does too. */
-export function javaProgram(name: 'java' | 'keytool'): string {
+export function javaProgram(name: 'jar' | 'java' | 'keytool'): string {
   return process.env.JAVA_HOME ? join(process.env.JAVA_HOME, 'bin', name) : name;
 }
 
