@@ -1,4 +1,5 @@
 export { sinksByFlow } from './chain/flow-steps.ts';
+export type { CursorNames } from './changes/preview.ts';
 export * from './contract/index.ts';
 export { schemaMemorySchema, type SchemaMemory } from './drift/memory.ts';
 export { FolderJournal } from './journal/folder-journal.ts';

@@ -46,6 +46,10 @@ export class PostgresJournal implements Journal {
     private readonly own: Attempt & { run: Run },
   ) {}
 
+  get owner(): string {
+    return this.own.run.taskId;
+  }
+
   async save(entry: Entry): Promise<void> {
     const { runId: attemptId, resource, publication } = entry;
     const fields = { entry: JSON.stringify(entry), isPublishing: publication !== undefined };

@@ -2,11 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { TidegateError } from '@tidegate/job';
 import { outputOf, upstreamOf } from '../chain/chain.ts';
 import type { CompiledChain } from '../chain/compile.ts';
-import type { Cursor, CursorWindow, Narrowing } from '../contract/index.ts';
-import type { CursorMemory, Mark } from '../journal/memory.ts';
+import type { Cursor, CursorWindow, Json, Narrowing } from '../contract/index.ts';
+import { timeAfter, type CursorMemory, type Mark } from '../journal/memory.ts';
+import { retrying } from '../run/retry.ts';
 import type { Load, Run } from '../run/run-state.ts';
 import type { Target } from '../run/workspace.ts';
 import { cursorMark, readCursors } from './cursor-memory.ts';
+import { keeperOf, withKept } from './kept-cursors.ts';
 import {
   cursorOf,
   followedBy,
@@ -43,6 +45,7 @@ export function refuseWindowAsWhole(chain: CompiledChain, { from, sink }: Target
 interface Follower {
   load: Load;
   mark: Mark;
+  memory: CursorMemory | undefined;
   /** Those that still hold for the table. */
   saved: Saved[];
   sources: Followed[];
@@ -67,6 +70,7 @@ export class Cursors {
   private readonly run: Run;
   private readonly followers: Follower[] = [];
   private readonly sources = new Map<string, Followed>();
+  private kept?: { position: Json; claim: Json; loads: readonly Load[] };
 
   private constructor(run: Run) {
     this.run = run;
@@ -75,6 +79,12 @@ export class Cursors {
   /** Gives each load that follows a cursor its mark. */
   static async recall(run: Run, chain: CompiledChain, loads: readonly Load[]): Promise<Cursors> {
     const cursors = new Cursors(run);
+    const keeper = keeperOf(run, chain, run.journal);
+    if (keeper) {
+      const claim = (): Promise<{ position: Json; claim: Json }> =>
+        keeper.transactions.claim(keeper.name, run.job.stream !== undefined);
+      cursors.kept = { ...(await retrying(run.recorder, run.context.signal, claim)), loads };
+    }
     for (const load of loads) {
       const sources = followedInto(run, chain, load);
       for (const source of sources) cursors.sources.set(source.table, source);
@@ -82,7 +92,8 @@ export class Cursors {
       refuseWindowAsWhole(chain, load, load.plan.replaces);
       const mark = await cursorMark(run, load);
       load.marks.push(mark);
-      cursors.followers.push({ load, mark, sources, saved: stillHolding(run, load, readCursors(mark.before)) });
+      const memory = withKept(readCursors(mark.before), cursors.kept?.position ?? null, load);
+      cursors.followers.push({ load, mark, memory, sources, saved: stillHolding(run, load, memory) });
     }
     for (const [table, source] of cursors.sources) {
       const own = cursors.followers.filter(({ sources }) => sources.some((other) => other.table === table));
@@ -94,27 +105,42 @@ export class Cursors {
   /** `reached` has each window's upper bound, by table. The marks take effect once the rows are confirmed. */
   moveTo(reached: ReadonlyMap<string, Cursor | undefined>): void {
     const { recorder, context } = this.run;
-    const savedAt = new Date().toISOString();
+    const savedAt = timeAfter(this.followers.map(({ memory }) => memory));
+    const position: CursorMemory[] = [];
     const endOf = (table: string): Cursor => {
       const cursor = reached.get(table);
       if (!cursor) throw new Error('an incremental source did not say where its window ends');
       return cursor;
     };
-    for (const { load, mark, saved, sources } of this.followers) {
+    for (const { load, mark, memory, saved, sources } of this.followers) {
       const moved = sources.map(({ subject, label, column, start, table }) => {
         return { subject, source: label, column, start, ...endOf(table), loaded: loadedBy(load), savedAt };
       });
       const others = saved.filter((own) => !moved.some(({ subject }) => subject === own.subject));
+      const own = { target: load.sink.label, incarnation: load.plan.incarnation, version: context.runId };
+      const cleared = Object.entries(memory?.clearedAt ?? {}).filter(
+        ([old]) => !moved.some((it) => it.subject === old),
+      );
       mark.after = {
-        target: load.sink.label,
-        incarnation: load.plan.incarnation,
-        version: context.runId,
+        ...own,
         cursors: [...moved, ...others].slice(0, MAX_CURSORS),
+        ...(cleared.length > 0 && { clearedAt: Object.fromEntries(cleared.slice(-MAX_CURSORS)) }),
       } satisfies CursorMemory;
+      position.push({ ...own, cursors: moved });
     }
+    this.carry(position);
     for (const { table, label, column } of this.sources.values()) {
       const from = this.narrowings.get(table)?.window?.after?.value ?? null;
       (recorder.report.cursors ??= []).push({ source: label, column, from, to: endOf(table).value });
+    }
+  }
+
+  private carry(position: CursorMemory[]): void {
+    const { claim = null, loads = [] } = this.kept ?? {};
+    for (const load of loads) {
+      if (!load.sink.transactions) continue;
+      load.handle = load.sink.transactions.carrying(load.handle, claim, position);
+      load.staging = load.sink.staging(load.handle);
     }
   }
 }

@@ -1,14 +1,18 @@
 import type { CompiledChain } from '../chain/compile.ts';
 import type { Journal } from '../journal/journal.ts';
+import type { CursorMemory } from '../journal/memory.ts';
 import type { Workspace } from '../run/workspace.ts';
 import { comparisonOf } from './compare.ts';
 import { cursorKey, readCursors } from './cursor-memory.ts';
+import { keeperOf, withKept } from './kept-cursors.ts';
 import { cursorOf, followedInto, loadedBy, stillHolding, type Planned } from './saved-cursor.ts';
 
 /** Finds a sink's cursors in the journal, among those of other parameters and of other jobs with the same name. */
 export interface CursorNames {
   resource: string;
   subjects: string[];
+  /** Where a sink keeps later cursors than the journal's: both together. */
+  later?: CursorMemory;
 }
 
 /** Which rows a run would read for a sink, as sentences. `gained` are the columns that it would add to the table. */
@@ -16,7 +20,7 @@ export async function previewChanges(
   workspace: Workspace,
   chain: CompiledChain,
   load: Planned,
-  { journal, gained }: { journal?: Pick<Journal, 'recall'>; gained: string[] },
+  { journal, gained }: { journal?: Pick<Journal, 'recall' | 'owner'>; gained: string[] },
 ): Promise<{ reading: string[]; cursors?: CursorNames }> {
   const { job, recorder } = workspace;
   const { sink, plan } = load;
@@ -29,7 +33,10 @@ export async function previewChanges(
   }
   const sources = followedInto(workspace, chain, load);
   if (sources.length === 0 || sink.keepsNothing || plan.measures.length === 0) return { reading: [] };
-  const saved = stillHolding(workspace, load, readCursors((await journal?.recall(cursorKey(job, sink))) ?? null));
+  const remembered = readCursors((await journal?.recall(cursorKey(job, sink))) ?? null);
+  const keeper = journal && keeperOf(workspace, chain, journal);
+  const memory = withKept(remembered, (await keeper?.transactions.recall(keeper.name)) ?? null, load);
+  const saved = stillHolding(workspace, load, memory);
   const reading = sources.map((source) => {
     const value = cursorOf({ recorder, appendAgain: false }, load, saved, source, [
       ...loadedBy(load),
@@ -39,5 +46,6 @@ export async function previewChanges(
     if (!value) return `${follows}. A first run reads from ${source.start ?? 'the beginning'}.`;
     return `${follows}, from ${value}${plan.key ? ', less the look-back' : ''}.`;
   });
-  return { reading, cursors: { resource: sink.identity, subjects: sources.map(({ subject }) => subject) } };
+  const subjects = sources.map(({ subject }) => subject);
+  return { reading, cursors: { resource: sink.identity, subjects, ...(memory !== remembered && { later: memory }) } };
 }

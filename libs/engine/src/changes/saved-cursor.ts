@@ -23,7 +23,11 @@ export function followedBy(chain: CompiledChain, from: string): Followed[] {
 }
 
 /** Of the same source, a transform that filters keeps other rows, and a constant in the key makes other ones. */
-export function followedInto(run: Pick<Run, 'job'>, chain: CompiledChain, load: Planned): Followed[] {
+export function followedInto(
+  run: Pick<Run, 'job'>,
+  chain: CompiledChain,
+  load: { from: string; plan: Pick<Load['plan'], 'measures' | 'key'> },
+): Followed[] {
   const { measures, key } = load.plan;
   const filters = upstreamOf(chain.nodes, [outputOf(chain, load.from).table]).some(
     (node) => node.kind === 'sql' && sqlTokens(node.sql).some(({ text }) => DROPS_ROWS.test(text)),

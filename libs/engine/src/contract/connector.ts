@@ -26,6 +26,8 @@ export interface SinkConnector<Config extends SinkOptions = SinkOptions> extends
     needsParquet?: boolean;
     /** It makes a file of each segment, so `repartition` applies to it. */
     filePerSegment?: boolean;
+    /** It has `transactions`, and so may hold later cursors than the journal. */
+    keepsCursors?: boolean;
   };
   /** Loads the driver, and connects no earlier than the first call. */
   open(config: Config, context: RunContext): Promise<Sink>;

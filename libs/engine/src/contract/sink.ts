@@ -99,6 +99,8 @@ export interface Publication {
   isObsolete(): Promise<boolean>;
   /** `repeated`: an earlier call may have done any part of the work, or may still be doing it. */
   commit(repeated: boolean): Promise<void>;
+  /** Of a sink with `transactions`: whether an earlier `commit` has taken effect. */
+  isCommitted?(): Promise<boolean>;
   /** Runs a `check_sql` on the live table. */
   query(sql: string, merged: boolean): Promise<TextRows>;
   /** After `commit`, where it rewrites what was staged: how much of that the live data holds exactly. */
@@ -125,6 +127,21 @@ export interface LiveScope extends Pick<Staging, 'mergedRows' | 'query'> {
   profile(): Promise<Profile>;
 }
 
+/**
+ * Of a sink that stages a run as one transaction, whose commit cannot be taken back. Its flow is staged as one split,
+ * and it is committed only once the other sinks are confirmed. It also commits the flow's cursors with the rows.
+ */
+export interface Transactions {
+  /** The same for sinks that share the run's transaction. */
+  readonly session: string;
+  /** The position that was last committed under this name, or null. Writes nothing. */
+  recall(name: string): Promise<Json>;
+  /** The same, after fencing off whoever else writes under the name. */
+  claim(name: string, isStream: boolean): Promise<{ position: Json; claim: Json }>;
+  /** A handle whose transaction runs under the claim, and commits `position`. */
+  carrying(handle: Json, claim: Json, position: Json): Json;
+}
+
 export interface Sink {
   /** Server and table, with no secret in it. One run at a time publishes to it. */
   readonly identity: string;
@@ -132,6 +149,7 @@ export interface Sink {
   readonly label: string;
   /** It only looks at the rows. Its last call is `decide`: it is never locked, published, rolled back or checked again. */
   readonly keepsNothing?: boolean;
+  readonly transactions?: Transactions;
   /** Connects and signs in. */
   check(): Promise<void>;
   /** The columns that a source must fill, by the names that `columns` takes them from. Undefined if the table is missing. */

@@ -40,6 +40,8 @@ export interface Split {
   stretch?: Stretch;
   /** Everything that `read` needs, so that a source opened in another process can read it. No secrets. */
   spec: Json;
+  /** Set by the engine on a split that stands for these, which one writer takes in turn. */
+  parts?: Split[];
 }
 
 export interface SplitPlan {

@@ -55,6 +55,8 @@ export const isUnfinished = (entry: Entry): boolean => isHalfDone(entry) || entr
 
 /** What outlives a run's process. */
 export interface Journal {
+  /** Whose memory it holds, where a job's name does not tell: on a server, the task's id. */
+  readonly owner?: string;
   /** Durable once it resolves. Replaces the entry of the same run and resource. */
   save(entry: Entry): Promise<void>;
   entryOf(runId: string, resource: string): Promise<Entry | undefined>;

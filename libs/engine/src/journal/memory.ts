@@ -35,8 +35,19 @@ export const cursorMemorySchema = z.object({
       savedAt: z.string(),
     }),
   ),
+  /** By subject: when a reset removed its cursor. One that a sink keeps no longer holds if it is older. */
+  clearedAt: z.record(z.string(), z.string()).optional(),
 });
 export type CursorMemory = z.output<typeof cursorMemorySchema>;
+
+/** The time, but later than all that these memories hold, whatever the clock has done meanwhile. */
+export function timeAfter(memories: readonly (CursorMemory | undefined)[]): string {
+  const times = memories.flatMap((memory) => [
+    ...(memory?.cursors.map(({ savedAt }) => savedAt) ?? []),
+    ...Object.values(memory?.clearedAt ?? {}),
+  ]);
+  return new Date(times.reduce((latest, time) => Math.max(latest, Date.parse(time) + 1), Date.now())).toISOString();
+}
 
 /** The next run goes on from `to`, or with null reads as a first run does. `version` must be new. By default, all move. */
 export function resetCursors(
@@ -45,10 +56,12 @@ export function resetCursors(
   version: string,
   subjects?: readonly string[],
 ): CursorMemory {
-  const savedAt = new Date().toISOString();
+  const savedAt = timeAfter([memory]);
   const isChosen = ({ subject }: { subject: string }): boolean => subjects?.includes(subject) ?? true;
   const moved = memory.cursors.map((own) => (isChosen(own) ? { ...own, value: to, detail: undefined, savedAt } : own));
-  return { ...memory, version, cursors: to === null && moved.every(isChosen) ? [] : moved };
+  if (to !== null || !moved.every(isChosen)) return { ...memory, version, cursors: moved };
+  const clearedAt = { ...memory.clearedAt, ...Object.fromEntries(moved.map(({ subject }) => [subject, savedAt])) };
+  return { ...memory, version, cursors: [], clearedAt };
 }
 
 /** What a publication changes in the job's memory once it is confirmed. A rollback puts `before` back. */

@@ -132,6 +132,18 @@ async function finish(run: Run, decided: Decided): Promise<void> {
   await save(run, decided, 'finished');
 }
 
+/** What cannot be taken back goes last, once all else is confirmed. So where it is committed, all else stands. */
+async function commitAll(run: Run, decisions: readonly Decided[], repeated: boolean): Promise<void> {
+  const final = decisions.filter(({ sink }) => sink.transactions);
+  let others = decisions.filter(({ sink }) => !sink.transactions);
+  for (const decided of repeated && others.length > 0 ? final : [])
+    if (await forward(run, decided, async (publication) => publication.isCommitted?.())) others = [];
+  for (const decided of others) await commit(run, decided, repeated);
+  if (decisions.some(({ runId }) => runId === run.context.runId)) run.recorder.step('confirm');
+  for (const decided of others) if (!failureOf(decisions)) await confirm(run, decided);
+  for (const decided of final) if (!failureOf(decisions)) await commit(run, decided, repeated);
+}
+
 /** One table that is stuck must not hold up the others. Throws the first failure at the end. */
 async function onEach(run: Run, decisions: readonly Decided[], step: typeof restore): Promise<void> {
   const failures: unknown[] = [];
@@ -153,9 +165,7 @@ export async function carryOut(run: Run, decisions: readonly Decided[], repeated
     decisions.filter(({ record }) => states.includes(record.state));
   let isTakenBack = inState('restoring', 'restored').length > 0;
   if (!isTakenBack && inState('decided').length > 0) {
-    for (const decided of inState('decided')) await commit(run, decided, repeated);
-    if (decisions.some(({ runId }) => runId === run.context.runId)) run.recorder.step('confirm');
-    for (const decided of inState('decided')) if (!failureOf(decisions)) await confirm(run, decided);
+    await commitAll(run, inState('decided'), repeated);
     isTakenBack = failureOf(decisions) !== undefined;
   }
   if (isTakenBack) {

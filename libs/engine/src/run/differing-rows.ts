@@ -26,7 +26,7 @@ export async function sampleDifferingRows(
   const tally = (rows: string[], step: number): void => {
     for (const row of rows) surplus.set(row, (surplus.get(row) ?? 0) + step);
   };
-  for (const split of flow.splits) {
+  for (const split of flow.splits.flatMap((own) => own.parts ?? own)) {
     await readSplit(run, flow.chain, split, {
       async emit(output, segment) {
         if (output === load.from) tally(await segmentRowsIn(segment, load.plan.measures, buckets, run.context), 1);

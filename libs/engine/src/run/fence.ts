@@ -26,6 +26,7 @@ export function fencedJournal(journal: Journal, fence: () => void): Journal {
     return write();
   };
   return {
+    owner: journal.owner,
     entryOf: (runId, resource) => journal.entryOf(runId, resource),
     abandoned: (resource) => journal.abandoned(resource),
     appendedBy: (key) => journal.appendedBy(key),

@@ -54,6 +54,14 @@ function withStretches(splits: readonly Split[]): Split[] {
   });
 }
 
+/** One transaction has one writer. It is begun even for no rows, since it may carry a cursor. */
+function splitsFor(loads: readonly Load[], splits: Split[]): Split[] {
+  if (splits.length === 1 || !loads.some(({ sink }) => sink.transactions)) return splits;
+  return [
+    { label: 'all rows', weight: splits.reduce((sum, { weight }) => sum + weight, 0), spec: null, parts: splits },
+  ];
+}
+
 async function beginLoads(
   run: Run,
   chain: CompiledChain,
@@ -110,7 +118,7 @@ async function planFlow(run: Run, { targets, planner, compiled }: Described): Pr
   return {
     chain: loads.some(isKnownByContent) ? allMeasured(chain) : chain,
     rows,
-    splits: loads.length === 0 ? [] : withStretches(splits),
+    splits: loads.length === 0 ? [] : withStretches(splitsFor(loads, splits)),
     loads,
   };
 }

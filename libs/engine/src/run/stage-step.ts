@@ -4,7 +4,15 @@ import { readSplit } from '../chain/read-chain.ts';
 import type { Reading } from '../chain/readings.ts';
 import { profileSegment, profileSplit } from '../checks/source-profile.ts';
 import { allFinished } from '../contract/all-finished.ts';
-import type { Json, Profile, Segment, Split, StoredColumn } from '../contract/index.ts';
+import {
+  leavesOf,
+  mergeProfiles,
+  type Json,
+  type Profile,
+  type Segment,
+  type Split,
+  type StoredColumn,
+} from '../contract/index.ts';
 import type { Demand } from './flow-planner.ts';
 import { retrying } from './retry.ts';
 import type { Flow, Pinned, Run } from './run-state.ts';
@@ -45,6 +53,16 @@ export async function measureSplit(
   onRows: OnRows,
   { write, readsAllText = false }: Measuring,
 ): Promise<{ profiles: Profile[]; readings: Reading[] }> {
+  if (split.parts) {
+    const each: Awaited<ReturnType<typeof measureSplit>>[] = [];
+    for (const part of split.parts)
+      each.push(await measureSplit(run, chain, part, demands, onRows, { write, readsAllText }));
+    const of = (at: number): Profile[] => each.map(({ profiles }) => itemAt(profiles, at));
+    return {
+      profiles: demands.map(({ measures }, at) => mergeProfiles(leavesOf(measures), of(at))),
+      readings: each.flatMap(({ readings }) => readings),
+    };
+  }
   const parts = demands.map((demand, at) => ({
     ...demand,
     at,

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { TidegateError, type Job, type SinkOptions } from '@tidegate/job';
-import { whatNeedsParquet } from '../chain/flow-steps.ts';
+import { sinksByFlow, whatNeedsParquet } from '../chain/flow-steps.ts';
 import { Sandbox } from '../chain/sandbox.ts';
 import { closeDuckDb, type Connectors, type RunContext, type Sink, type Source } from '../contract/index.ts';
 import { fencedLimits, stickyFence } from './fence.ts';
@@ -104,6 +104,20 @@ function refuseSharedTable(targets: readonly Target[]): void {
   }
 }
 
+/** Of two transactions, one could be committed for good and the other fail. */
+function refuseSeveralTransactions(job: Job, targets: readonly Target[]): void {
+  const [first, ...rest] = targets.filter(({ sink }) => sink.transactions);
+  if (!first) return;
+  const flow = sinksByFlow(job).find((places) => places.includes(first.at));
+  const apart = rest.find(
+    ({ sink, at }) => sink.transactions?.session !== first.sink.transactions?.session || !flow?.includes(at),
+  );
+  if (!apart) return;
+  throw new TidegateError('unsupported', `${first.sink.label} and ${apart.sink.label} cannot share one transaction`, {
+    hint: 'Give them the same connection and source, or use one job for each.',
+  });
+}
+
 /** Opens a private folder and the job's connectors for `work`, and closes them whatever happens. */
 export async function withWorkspace<T>(
   job: Job,
@@ -163,6 +177,7 @@ export async function withWorkspace<T>(
       });
     }
     refuseSharedTable(targets);
+    refuseSeveralTransactions(job, targets);
     return await work({
       job,
       connectors,
