@@ -4,9 +4,11 @@ import { assertSink } from './assert/connector.ts';
 import { clickHouseDatasource, clickHouseSink } from './clickhouse/connector.ts';
 import { clickHouseSource } from './clickhouse/source/connector.ts';
 import { fakeSource } from './fake/connector.ts';
+import { fakeStreamSource } from './fakestream/connector.ts';
 import { fileDatasource, fileSource } from './files/connector.ts';
 import { fileSink } from './files/sink/connector.ts';
 import { hiveDatasource, hiveSink, hiveSource } from './hive/connector.ts';
+import { impalaDatasource, impalaSource } from './impala/connector.ts';
 import { mySqlDatasource, mySqlSource } from './mysql/connector.ts';
 import { mySqlSink } from './mysql/sink/connector.ts';
 import { oracleDatasource, oracleSource } from './oracle/connector.ts';
@@ -16,7 +18,17 @@ import { redisDatasource, redisSink } from './redis/connector.ts';
 import { stdoutSink } from './stdout/connector.ts';
 
 export const connectors: Connectors = {
-  sources: [hiveSource, clickHouseSource, mySqlSource, postgresSource, oracleSource, fileSource, fakeSource],
+  sources: [
+    hiveSource,
+    clickHouseSource,
+    mySqlSource,
+    postgresSource,
+    oracleSource,
+    impalaSource,
+    fileSource,
+    fakeStreamSource,
+    fakeSource,
+  ],
   transforms,
   sinks: [clickHouseSink, hiveSink, mySqlSink, postgresSink, fileSink, redisSink, stdoutSink, assertSink],
   datasources: [
@@ -25,6 +37,7 @@ export const connectors: Connectors = {
     mySqlDatasource,
     postgresDatasource,
     oracleDatasource,
+    impalaDatasource,
     fileDatasource,
     redisDatasource,
   ],

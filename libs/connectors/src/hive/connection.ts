@@ -37,7 +37,8 @@ const fieldsSchema = z
     error: 'auth=nosasl checks no password: remove one of them',
   });
 
-export type HiveConnection = z.output<typeof fieldsSchema>;
+/** `product` names another server that speaks the protocol, in errors. */
+export type HiveConnection = z.output<typeof fieldsSchema> & { product?: 'Impala' };
 
 const JDBC_OPTIONS: Record<string, string> = { transportMode: 'transport', httpPath: 'http_path', ssl: 'tls' };
 const KERBEROS = 'Kerberos is not supported: use an account with LDAP or no authentication';
@@ -107,6 +108,9 @@ export function portOf(connection: HiveConnection): number {
 export function addressOf(connection: HiveConnection): string {
   return `${connection.host}:${portOf(connection)}`;
 }
+
+export const serverOf = (connection: HiveConnection): string =>
+  `${connection.product ?? 'Hive'} at ${addressOf(connection)}`;
 
 /** Without the brackets of an IPv6 address. */
 export function hostnameOf(host: string): string {

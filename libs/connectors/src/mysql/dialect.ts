@@ -1,7 +1,7 @@
 import type { TableRef } from '@tidegate/engine/contract';
 import { TidegateError } from '@tidegate/job';
 import type { Connection } from 'mysql2';
-import type { CatalogQueries, Dialect } from '../sql/dialect.ts';
+import type { CatalogQueries, CataloguedDialect } from '../sql/dialect.ts';
 import { explained } from '../sql/errors.ts';
 import { quote, ZONE_OFFSET } from './columns.ts';
 import { type MySqlConnection, tableNameOf } from './connection.ts';
@@ -13,7 +13,7 @@ const text = (value: string): string =>
   `'${value.replaceAll('\\', '\\\\').replaceAll("'", "''").replaceAll('\0', '\\0')}'`;
 
 /** Far from the years of a TIMESTAMP the zone does not matter, and adding it could leave the calendar. */
-const time: Dialect['time'] = (value, order) => {
+const time: CataloguedDialect['time'] = (value, order) => {
   const literal = `${order === 'date' ? 'DATE' : 'TIMESTAMP'} ${text(value)}`;
   return order === 'instant' && value > '1900' && value < '9000' ? `${literal} + ${ZONE_OFFSET}` : literal;
 };
@@ -41,7 +41,7 @@ const catalog: CatalogQueries = {
     `LEFT(${type.kind === 'binary' ? `HEX(LEFT(${value}, ${length}))` : value}, ${length})`,
 };
 
-export const MYSQL: Dialect<MySqlConnection, Connection> = {
+export const MYSQL: CataloguedDialect<MySqlConnection, Connection> = {
   name: 'mysql',
   product: 'MySQL',
   address: ({ host, port, database = '' }) => `mysql://${host}:${port}/${database}`,

@@ -1,5 +1,5 @@
 import type oracledb from 'oracledb';
-import type { Dialect } from '../sql/dialect.ts';
+import type { CataloguedDialect } from '../sql/dialect.ts';
 import { doubleQuoted } from '../sql/names.ts';
 import { DAY_AND_TIME } from './columns.ts';
 import { type OracleConnection, tableNameOf } from './connection.ts';
@@ -12,7 +12,7 @@ import { OracleSession } from './session.ts';
 
 const clockOf = (now: string): string => `TO_CHAR(${now}, '${DAY_AND_TIME}.FF6')`;
 
-export const ORACLE: Dialect<OracleConnection, oracledb.Connection> = {
+export const ORACLE: CataloguedDialect<OracleConnection, oracledb.Connection> = {
   name: 'oracle',
   product: 'Oracle',
   address: ({ host, port, service, sid }) =>

@@ -1,6 +1,6 @@
 import type { TableRef } from '@tidegate/engine/contract';
 import type { Client } from 'pg';
-import type { CatalogQueries, Dialect } from '../sql/dialect.ts';
+import type { CatalogQueries, CataloguedDialect } from '../sql/dialect.ts';
 import { explained } from '../sql/errors.ts';
 import { doubleQuoted } from '../sql/names.ts';
 import { type PostgresConnection, tableNameOf } from './connection.ts';
@@ -41,7 +41,7 @@ const catalog: CatalogQueries = {
   shown: ({ value }, length) => `left(${value}::text, ${length})`,
 };
 
-export const POSTGRES: Dialect<PostgresConnection, Client> = {
+export const POSTGRES: CataloguedDialect<PostgresConnection, Client> = {
   name: 'postgres',
   product: 'Postgres',
   address: ({ host, port, user, database = user }) => `postgres://${host}:${port}/${database}`,

@@ -7,27 +7,21 @@ import type {
   TableRef,
   TextRows,
 } from '@tidegate/engine/contract';
-import { checkedLimit, MAX_VALUE_LENGTH, noSuch, sampleOf, statistic } from '../shared/browsing.ts';
+import { noSuch, statistic } from '../shared/browsing.ts';
+import { browsingSessions, sampleTable } from './browsing.ts';
 import type { SqlConnection } from './connection.ts';
-import type { Dialect } from './dialect.ts';
-import { tableSql } from './names.ts';
-import { fetched } from './relation.ts';
-import { Sessions } from './sessions.ts';
+import type { CataloguedDialect } from './dialect.ts';
+import type { Sessions } from './sessions.ts';
 
 const isWorkTable = (name: string): boolean => /^_tidegate_/i.test(name);
 
 export class SqlCatalog implements Catalog {
-  readonly #dialect: Dialect;
+  readonly #dialect: CataloguedDialect;
   readonly #sessions: Sessions;
 
-  constructor(dialect: Dialect, connection: SqlConnection, context: RunContext) {
+  constructor(dialect: CataloguedDialect, connection: SqlConnection, context: RunContext) {
     this.#dialect = dialect;
-    // Someone is looking, so a full server is reported at once.
-    this.#sessions = new Sessions(
-      dialect,
-      { ...connection, session_wait: Math.min(connection.session_wait, 10) },
-      context,
-    );
+    this.#sessions = browsingSessions(dialect, connection, context);
   }
 
   async check(): Promise<string> {
@@ -78,24 +72,8 @@ export class SqlCatalog implements Catalog {
   }
 
   async sample(ref: TableRef, limit: number): Promise<RowSample> {
-    const dialect = this.#dialect;
-    const [count, from] = [checkedLimit(limit), `${tableSql(dialect, ref)} t`];
     await this.#facts(ref);
-    return this.#sessions.use(async (session) => {
-      const columns = await session.describe(from, {});
-      const values = columns.map((column) =>
-        column.type.kind === 'unsupported'
-          ? dialect.text(`(${column.native})`)
-          : (dialect.catalog.shown?.(column, MAX_VALUE_LENGTH + 1) ?? fetched(column)),
-      );
-      const rows = await session.rows(
-        dialect.limit(`SELECT ${values.map((value, at) => `${value} AS c${at}`).join(', ')} FROM ${from}`, count),
-      );
-      return sampleOf(
-        columns.map(({ name }) => name),
-        rows,
-      );
-    });
+    return sampleTable(this.#sessions, this.#dialect, ref, limit);
   }
 
   close(): Promise<void> {

@@ -34,6 +34,8 @@ export interface SqlColumn extends Column {
  */
 export interface Session<Driver = unknown> {
   readonly driver: Driver;
+  /** In place of `Dialect.clock`, on a server that needs another. */
+  readonly clock?: string | undefined;
   /**
    * Runs one statement. Every cell is exact text, and a statement without a result has no rows. Once there are more
    * than `limit` rows it may return those that it has; the caller then closes the session.
@@ -108,8 +110,16 @@ export interface Dialect<Connection extends SqlConnection = SqlConnection, Drive
    * to put after FROM. Undefined where that is not allowed. `from` is as `relationOf` made it, with the alias `t`.
    */
   pin?(session: Session<Driver>, from: string, table: TableName | undefined): Promise<string | undefined>;
+  /** Absent where the source has no `compare`. */
+  readonly hashing?: Hashing;
+}
+
+/** That of a server whose catalog can be read with SELECT. */
+export interface CataloguedDialect<Connection extends SqlConnection = SqlConnection, Driver = unknown> extends Dialect<
+  Connection,
+  Driver
+> {
   readonly catalog: CatalogQueries;
-  readonly hashing: Hashing;
 }
 
 /** SELECTs of what the account may see. In Postgres and Oracle, a `database` is a schema. */

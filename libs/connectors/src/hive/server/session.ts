@@ -110,6 +110,25 @@ export class Session {
     });
   }
 
+  /** The name of each table and view of a database, and whether it is a view. */
+  tables(database: string, signal?: AbortSignal): Promise<Map<string, boolean>> {
+    return this.#inTurn(async () => {
+      const started = (await this.#call('GetTables', { 1: this.#handle, 3: database, 4: '%' }, signal)).struct(2);
+      const operation = { ...handleOf(started), 2: started.number(2), 3: true };
+      const found = new Map<string, boolean>();
+      try {
+        for await (const batch of this.#batches(operation, signal)) {
+          // The server takes the name for a pattern, in which _ is any character.
+          for (const [, schema, name, kind] of textRows(batch))
+            if (name && schema?.toLowerCase() === database.toLowerCase()) found.set(name, /view/i.test(kind ?? ''));
+        }
+        return found;
+      } finally {
+        await this.#release(operation, false);
+      }
+    });
+  }
+
   async close(): Promise<void> {
     const handle = this.#handle;
     this.#handle = undefined;

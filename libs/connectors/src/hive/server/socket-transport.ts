@@ -2,7 +2,7 @@ import net from 'node:net';
 import type { Limits } from '@tidegate/engine/contract';
 import { TidegateError } from '@tidegate/job';
 import { readAuthorities, socketGuard } from '../../shared/limits.ts';
-import { addressOf, type HiveConnection, hostnameOf, portOf, userOf } from '../connection.ts';
+import { type HiveConnection, hostnameOf, portOf, serverOf, userOf } from '../connection.ts';
 import { int32, ProtocolError, ReplyDecoder, type Struct } from './thrift.ts';
 import { handshakeMs, signInRefused, Silence, type Transport } from './transport.ts';
 
@@ -96,7 +96,7 @@ export class SocketTransport implements Transport {
     if (!/unsupported mechanism/i.test(text)) throw signInRefused(this.#connection);
     throw new TidegateError(
       'unsupported',
-      `Hive at ${addressOf(this.#connection)} takes no passwords; it probably requires Kerberos.`,
+      `${serverOf(this.#connection)} takes no passwords; it probably requires Kerberos.`,
       {
         hint: 'Connect to a HiveServer2 with LDAP, custom or no authentication.',
       },

@@ -44,7 +44,7 @@ const KINDS: Kind[] = [
 const OTHER: Kind = [/^/, 'source_failed', "The server's log has the details."];
 const MAX_MESSAGE_LENGTH = 700;
 
-function withoutStack(detail: string): string {
+export function withoutStack(detail: string): string {
   const tidy = (line: string): string =>
     line
       .replaceAll(

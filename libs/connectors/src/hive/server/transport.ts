@@ -1,5 +1,5 @@
 import { messageOf, TidegateError } from '@tidegate/job';
-import { addressOf, type HiveConnection, userOf } from '../connection.ts';
+import { addressOf, type HiveConnection, serverOf, userOf } from '../connection.ts';
 import { ProtocolError, type Struct } from './thrift.ts';
 
 export interface Transport {
@@ -25,7 +25,7 @@ export class Silence extends Error {
 export function signInRefused(connection: HiveConnection): TidegateError {
   return new TidegateError(
     'access_denied',
-    `Hive at ${addressOf(connection)} refused the user "${userOf(connection)}" or its password.`,
+    `${serverOf(connection)} refused the user "${userOf(connection)}" or its password.`,
     {
       hint: 'Check user and password in the connection. In a URL, special characters must be %-encoded.',
     },
@@ -54,19 +54,21 @@ export function connectionError(connection: HiveConnection, error: unknown, esta
       error instanceof Silence
         ? 'If the server is only slow, raise `timeout` (seconds) in the connection.'
         : 'Check that the server is healthy, then run the job again.';
-    return fail(`Lost the connection to Hive at ${address}: ${reason}.`, hint, !(error instanceof ProtocolError));
+    return fail(`Lost the connection to ${serverOf(connection)}: ${reason}.`, hint, !(error instanceof ProtocolError));
   }
   if (/CERT|SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)/.test(code)) {
     return fail(
-      `The certificate of Hive at ${address} is not trusted: ${reason}.`,
+      `The certificate of ${serverOf(connection)} is not trusted: ${reason}.`,
       'Name the PEM file of its authority in ca_file, and use the host name that the certificate states.',
       false,
     );
   }
   if (/^E(CONNREFUSED|NOTFOUND|AI_AGAIN|HOSTUNREACH|NETUNREACH|TIMEDOUT)$/.test(code)) {
     return fail(
-      `Cannot connect to Hive at ${address}: ${reason}.`,
-      'Check host and port (usually 10000, or 10001 with transport=http) and that HiveServer2 is running.',
+      `Cannot connect to ${serverOf(connection)}: ${reason}.`,
+      connection.product
+        ? 'Check host and port (usually 21050, or 28000 with transport=http) and that the coordinator is running.'
+        : 'Check host and port (usually 10000, or 10001 with transport=http) and that HiveServer2 is running.',
       code !== 'ENOTFOUND',
     );
   }

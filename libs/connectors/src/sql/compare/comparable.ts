@@ -1,8 +1,9 @@
 import type { Comparable, KeyCut, KeyRanges, Measure } from '@tidegate/engine/contract';
-import { isScalar, typeName } from '@tidegate/job';
+import { isScalar, TidegateError, typeName } from '@tidegate/job';
 import { isWhole, nullCell, rangeSums, rowDigest, spansOf } from '../../shared/range-hashes.ts';
 import type { SqlColumn } from '../dialect.ts';
 import { columnNamed, type Relation, rowsOf } from '../relation.ts';
+import type { Hashing } from './hashing.ts';
 
 /** Oracle takes no longer list. */
 const LONGEST_LIST = 1000;
@@ -10,17 +11,24 @@ const LONGEST_LIST = 1000;
 const columnOf = ({ columns }: Relation, measure: Measure | undefined): SqlColumn =>
   columnNamed(columns, measure?.from ?? '', 'compare');
 
+function hashingOf({ dialect }: Relation): Hashing {
+  if (dialect.hashing) return dialect.hashing;
+  throw new TidegateError('unsupported', `Key ranges of ${dialect.product} cannot be compared.`, {
+    hint: 'Load the table with mode: overwrite.',
+  });
+}
+
 function spelling(relation: Relation, measure: Measure): string | undefined {
   const [column, { type }] = [columnOf(relation, measure), measure];
   if (!isScalar(type)) return undefined;
   const isParsedNumber = column.order === 'number' && ['integer', 'decimal', 'float'].includes(type.kind);
   return isParsedNumber || typeName(type) === typeName(column.type)
-    ? relation.dialect.hashing.cell(column, type)
+    ? hashingOf(relation).cell(column, type)
     : undefined;
 }
 
 function hashOf(relation: Relation, measures: readonly Measure[]): string {
-  const { hashing } = relation.dialect;
+  const hashing = hashingOf(relation);
   const cells = measures.map((measure) => `COALESCE(${spelling(relation, measure)}, '${nullCell(measure)}')`);
   return hashing.number(rowDigest(cells, (own) => hashing.digest(own)));
 }
@@ -28,7 +36,7 @@ function hashOf(relation: Relation, measures: readonly Measure[]): string {
 /** For a span, its first key. The division is left to this side, since servers round a quotient. */
 function rangeOf(relation: Relation, key: readonly Measure[], cut: KeyCut): string {
   if (cut.kind === 'hash') return `MOD(${hashOf(relation, key)}, ${cut.count})`;
-  const first = relation.dialect.hashing.wide(columnOf(relation, key[0]).sql);
+  const first = hashingOf(relation).wide(columnOf(relation, key[0]).sql);
   return `${first} - MOD(MOD(${first}, ${cut.width}) + ${cut.width}, ${cut.width})`;
 }
 
@@ -59,7 +67,7 @@ export function comparableRelation(relation: Relation, record: (sql: string) => 
     },
     async extent([first]) {
       const { type, sql } = columnOf(relation, first);
-      const wide = relation.dialect.hashing.wide;
+      const wide = hashingOf(relation).wide;
       const bounds = isWhole(type) ? `, COUNT(${sql}), ${wide(`MIN(${sql})`)}, ${wide(`MAX(${sql})`)}` : '';
       const [[rows, keys, ...ends] = []] = await ask(`SELECT COUNT(*)${bounds} FROM ${rowsOf(relation)}`);
       return { rows: Number(rows), bounds: keys === rows ? ends.filter((end) => end !== null) : undefined };

@@ -73,7 +73,7 @@ export class LookBack {
 
   async #ofTimes(session: Session, relation: Relation, conditions: string[], zone: string): Promise<Frontier> {
     const axis = this.#axis;
-    const [clocks = []] = await session.rows(relation.dialect.clock);
+    const [clocks = []] = await session.rows(session.clock ?? relation.dialect.clock);
     const [utc, local = utc] = clocks.map((text) => timePoint(text ?? ''));
     if (utc === undefined || local === undefined) throw new Error(`the server's clock reads ${clocks.join(' and ')}`);
     // Nobody has said which zone a wall clock is in. Taking the earlier one may repeat rows, but misses none.

@@ -1,7 +1,7 @@
 // What differs between the databases that can be loaded.
 import type { LogicalType } from '@tidegate/job';
 import type { SqlConnection } from '../connection.ts';
-import type { Dialect, Session } from '../dialect.ts';
+import type { CataloguedDialect, Session } from '../dialect.ts';
 import type { TableName } from '../names.ts';
 import type { Table, TableColumn } from './table.ts';
 import type { Spelling } from './values/column-text.ts';
@@ -63,7 +63,7 @@ export class RefusedValue extends Error {
 }
 
 export interface SinkDialect<Connection extends SqlConnection = SqlConnection, Own extends Session = Session> {
-  readonly base: Dialect<Connection>;
+  readonly base: CataloguedDialect<Connection>;
   readonly terms: Terms;
   readonly spelling: Spelling;
   /** Where the server would cut a longer name without an error. */
