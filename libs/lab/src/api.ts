@@ -5,6 +5,7 @@ import { thisProcess } from './processes.ts';
 import { clickhouse } from './servers/clickhouse.ts';
 import { hdfs } from './servers/hdfs.ts';
 import { serverNamed, SERVERS } from './servers/index.ts';
+import { kafka } from './servers/kafka.ts';
 import { runningState } from './state.ts';
 import { missingToolsAdvice } from './toolchains/tool.ts';
 
@@ -47,6 +48,11 @@ export function hdfsRpcUrl(): Promise<string> {
 
 export async function clickhouseNativePort(): Promise<number> {
   return Number(await addressOf(clickhouse, 'nativePort'));
+}
+
+/** The URL of one of the secured listeners of the lab's Kafka. */
+export function secureKafkaUrl(listener: 'sasl' | 'tls' | 'saslTls'): Promise<string> {
+  return addressOf(kafka, `${listener}Url`);
 }
 
 /** The folder that holds a server's software, installed if need be. */
