@@ -86,18 +86,26 @@ export function pathGuard(limits: Limits | undefined, root?: string): PathGuard 
   };
 }
 
-/** The PEM text of a connection's `ca_file`. */
-export async function readAuthorities(
-  { ca_file }: { ca_file?: string },
+/** The text of a PEM file that a connection names. */
+export async function readPem(
+  option: 'ca_file' | 'cert_file' | 'key_file',
+  path: string | undefined,
   limits: Limits | undefined,
 ): Promise<string | undefined> {
-  if (ca_file === undefined) return undefined;
+  if (path === undefined) return undefined;
   try {
-    return await readFile((await pathGuard(limits)?.(ca_file)) ?? ca_file, 'utf8');
+    return await readFile((await pathGuard(limits)?.(path)) ?? path, 'utf8');
   } catch (error) {
     if (isGuardRefusal(error)) throw error;
-    throw new TidegateError('bad_job', `Cannot read ca_file: ${messageOf(error)}`, {
-      hint: 'Name a PEM file that holds the certificate of the server or of its authority.',
+    const content =
+      option === 'ca_file' ? 'the certificate of the server or of its authority' : "the client's certificate or key";
+    throw new TidegateError('bad_job', `Cannot read ${option}: ${messageOf(error)}`, {
+      hint: `Name a PEM file that holds ${content}.`,
     });
   }
 }
+
+export const readAuthorities = (
+  { ca_file }: { ca_file?: string },
+  limits: Limits | undefined,
+): Promise<string | undefined> => readPem('ca_file', ca_file, limits);
