@@ -66,7 +66,7 @@ export const placed = (at: number): string => `_tidegate_${at}`;
 export const isSameTable = (a: TableName, b: TableName): boolean => a.database === b.database && a.table === b.table;
 
 /** The columns that an INSERT may fill. */
-export const storedColumns = ({ columns }: Table): TableColumn[] =>
+export const storedColumns = ({ columns }: Pick<Table, 'columns'>): TableColumn[] =>
   columns.filter(({ filledBy }) => filledBy !== 'computed');
 
 /** The first key that tells every row from the others by these columns alone. One that is referred to comes first. */

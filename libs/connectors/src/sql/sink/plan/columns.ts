@@ -3,9 +3,9 @@ import { cellOfText } from '@tidegate/engine/measuring';
 import { type Column, isScalar, type LogicalType, TidegateError, typeName } from '@tidegate/job';
 import { rulesByPosition } from '../../../hive/sink/plan/by-position.ts';
 import { isTime, NoConversion, STRING, writtenType } from '../../../hive/sink/values/types.ts';
-import type { Link } from '../link.ts';
+import type { SqlSinkConfig } from '../config.ts';
 import { storedColumns, type Table, type TableColumn } from '../table.ts';
-import { refuseMisfits } from '../values/bulk-file.ts';
+import { type Converter, refuseMisfits } from '../values/bulk-file.ts';
 import { columnText } from '../values/column-text.ts';
 import { isDocument, measuredTypeOf } from '../values/measured-type.ts';
 
@@ -37,7 +37,7 @@ function loadedColumn({ from, ifNull }: MappedColumn, column: TableColumn, zone:
   return { ...column, sourceType, constant: isConstant ? from.constant : null, ifNull, measure };
 }
 
-function shown({ dialect, context }: Link, column: LoadedColumn): PlannedColumn {
+function shown({ dialect, context }: Converter, column: LoadedColumn): PlannedColumn {
   const { name, type, sourceType, constant, ifNull, measure, capacity } = column;
   const target = { target: name, targetType: type };
   if (measure.from === undefined)
@@ -63,7 +63,7 @@ function unloaded({ name, type, filledBy, counter }: TableColumn): PlannedColumn
 }
 
 /** Constants are known now, so they need not wait for a row. */
-async function refuseBadConstants(link: Link, loaded: readonly LoadedColumn[]): Promise<void> {
+async function refuseBadConstants(link: Converter, loaded: readonly LoadedColumn[]): Promise<void> {
   const given = loaded.filter(({ measure, ifNull }) => measure.from === undefined || ifNull !== undefined);
   if (given.length === 0) return;
   await refuseMisfits(link, given).catch((cause: unknown) => {
@@ -75,9 +75,9 @@ async function refuseBadConstants(link: Link, loaded: readonly LoadedColumn[]): 
 }
 
 export async function planColumns(
-  link: Link,
+  link: Converter & { label: string; config: Pick<SqlSinkConfig, 'columns' | 'by_position'> },
   source: readonly Column[],
-  table: Table,
+  table: Pick<Table, 'columns'>,
 ): Promise<{ loaded: LoadedColumn[]; shown: PlannedColumn[] }> {
   const { config, context, label } = link;
   const encoded = Object.keys(config.columns).find((name) => config.columns[name]?.encoding);

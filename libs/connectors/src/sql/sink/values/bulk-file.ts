@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { duckText, type Segment, type StoredColumn } from '@tidegate/engine/contract';
+import { duckText, type RunContext, type Segment, type StoredColumn } from '@tidegate/engine/contract';
 import { TidegateError } from '@tidegate/job';
 import { openParquet } from '../../../files/parquet/local-file.ts';
 import { AS_THEY_ARE } from '../../../files/sink/formats/line-file.ts';
@@ -9,9 +9,14 @@ import { Misfits } from '../../../files/sink/formats/text-sql.ts';
 import { saveRaw } from '../../../hive/sink/pieces/footers.ts';
 import { isAboutBadUtf8, queryDuckDb } from '../../../hive/sink/pieces/query.ts';
 import { hasRawTimes, parquet, withStringsAsBytes } from '../../../hive/sink/pieces/workshop.ts';
-import type { Link } from '../link.ts';
 import type { LoadedColumn } from '../plan/columns.ts';
-import { columnText } from './column-text.ts';
+import { columnText, type Spelling } from './column-text.ts';
+
+/** What converting values needs of a sink. */
+export interface Converter {
+  dialect: { spelling: Spelling };
+  context: RunContext;
+}
 
 /** Text for a line of a bulk file. Both servers read these escapes. */
 export function escaped(text: string, more: readonly [code: number, mark: string][] = []): string {
@@ -28,7 +33,7 @@ export const tabbed = (fields: readonly string[]): string =>
 
 /** Runs a query over the columns' texts, each of which fails it at a value that does not fit. */
 async function withTexts(
-  { dialect, context }: Link,
+  { dialect, context }: Converter,
   columns: readonly LoadedColumn[],
   segment: Pick<Segment, 'columns' | 'origin'> | undefined,
   query: (texts: string[]) => string,
@@ -55,16 +60,17 @@ async function withTexts(
 }
 
 /** Throws if a constant or a replacement of NULL does not fit. */
-export async function refuseMisfits(link: Link, columns: readonly LoadedColumn[]): Promise<void> {
+export async function refuseMisfits(link: Converter, columns: readonly LoadedColumn[]): Promise<void> {
   await withTexts(link, columns, undefined, (texts) => `SELECT ${texts.join(', ')}`);
 }
 
 /** Has DuckDB write a line for each row. `line` is given the columns' texts, and the row's number from 1. */
 export async function writeBulkFile(
-  link: Link,
+  link: Converter,
   columns: readonly LoadedColumn[],
   segment: Segment,
   line: (texts: string[], number: string) => string,
+  format = AS_THEY_ARE,
 ): Promise<{ path: string; rows: number }> {
   if (segment.format !== 'parquet') throw new Error('a source gave ORC where Parquet was asked for');
   const path = join(link.context.workFolder, `rows-${randomUUID()}`);
@@ -76,7 +82,7 @@ export async function writeBulkFile(
     const [[rows] = []] = await withTexts(link, columns, own, (texts) => {
       const selected = texts.map((text, at) => `${text} AS ${names[at]}`).join(', ');
       const from = `SELECT ${selected}, row_number() OVER () AS number FROM ${parquet([isRaw ? raw : own.path])}`;
-      return `COPY (SELECT ${line(names, 'number')} FROM (${from})) TO ${duckText(path)} (${AS_THEY_ARE})`;
+      return `COPY (SELECT ${line(names, 'number')} FROM (${from})) TO ${duckText(path)} (${format})`;
     });
     return Number(rows);
   };
