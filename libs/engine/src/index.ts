@@ -9,6 +9,7 @@ export {
   publicationSchema,
   type Entry,
   type Journal,
+  type ProcessJournal,
   type PublicationRecord,
 } from './journal/journal.ts';
 export { cursorMemorySchema, resetCursors, type CursorMemory, type MemoryKey } from './journal/memory.ts';
@@ -21,6 +22,8 @@ export { rollBackObstacle, rollBackRun, type PublishedLoad } from './run/roll-ba
 export { retryDelay, refusedReport, runJob } from './run/run-job.ts';
 export type { RunPlan } from './run/run-plan.ts';
 export { cleanUpRun, finishRun, planRun, recoverTables, stageSplit } from './run/steps.ts';
+export type { StreamEnd, StreamEvent, StreamRunOptions } from './stream/options.ts';
+export { runStream } from './stream/run-stream.ts';
 export type { PlannedTable } from './tables/planned-table.ts';
 export { prepareTables } from './tables/prepare.ts';
 export { previewTables, type TablesPreview } from './tables/preview-tables.ts';

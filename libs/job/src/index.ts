@@ -15,6 +15,7 @@ export { escapeParameters, fillParameters, TABLE_PLACEHOLDER } from './parameter
 export * from './read-job.ts';
 export * from './sink-options.ts';
 export * from './source-options.ts';
+export { endlessSources } from './read-stream.ts';
 export * from './stream.ts';
 export { normalizeName, shortenName } from './tables/names.ts';
 export * from './tables/outcome.ts';

@@ -12,9 +12,9 @@ import {
 import { ParameterError } from './parameter-error.ts';
 import { fillParameters, sqlPlaceOf, type Place } from './parameters.ts';
 import { validate } from './problems.ts';
+import { readStream } from './read-stream.ts';
 import { writtenShape } from './schema-change.ts';
 import { secretsIn } from './secrets.ts';
-import { streamOptionsOf } from './stream.ts';
 import { nearestName, suggestName } from './suggest.ts';
 import { readTableSet, type RawSteps, type StepReading, type TableNames } from './tables/read-table-set.ts';
 import type { Steps } from './tables/table-set.ts';
@@ -86,10 +86,7 @@ export abstract class JobReader {
     const read = tableSet?.samples[0] ?? this.readSteps(job, definitions);
     const { timezone, verify, parallelism, retry } = job;
     const name = job.name ?? defaultName;
-    const isStream = read.sources.some(({ type, config }) =>
-      definitions.sources.find((definition) => definition.type === type)?.isEndless?.(config),
-    );
-    const stream = isStream ? streamOptionsOf(job.stream) : undefined;
+    const stream = readStream(job, read, definitions, (path, message, hint) => this.refuse(path, message, hint));
     const options = { name, timezone, verify, schemaDrift: job.schema_drift, parallelism, retry, stream };
     return { ...options, parameters: this.used, ...read, ...(tableSet && { tableSet }) };
   }
@@ -98,8 +95,10 @@ export abstract class JobReader {
     const wiring = new Wiring((path, message, hint) => this.refuse(path, message, hint));
     const sources: Job['sources'] = job.sources.map((step, at) => {
       const path = ['sources', at];
-      const read = this.readStep(step, path, this.definitionOf(step, path, definitions.sources));
-      return { type: step.type, name: wiring.addSource(step, at), written: writtenShape(step), ...read };
+      const definition = this.definitionOf(step, path, definitions.sources);
+      const read = this.readStep(step, path, definition);
+      const name = wiring.addSource(step, at, definition.hasRejects);
+      return { type: step.type, name, written: writtenShape(step), ...read };
     });
     const transforms: Job['transforms'] = job.transforms.map((step, at) => {
       const path = ['transforms', at];

@@ -102,7 +102,15 @@ export interface Job {
   /** `tables` has the earlier steps that one may read, by the lower-case names that it knows them by. */
   transforms: { type: string; name: string; tables: Record<string, string>; sourceAt?: number; config: unknown }[];
   /** `sources` names those that its rows may come from, in the job's order. */
-  sinks: { type: string; from: string; sources: string[]; datasource?: string; config: SinkOptions }[];
+  sinks: {
+    type: string;
+    from: string;
+    sources: string[];
+    /** It reads the rejects of its one source. `from` is then the name of no step. */
+    readsRejects?: boolean;
+    datasource?: string;
+    config: SinkOptions;
+  }[];
   /** Set where the source has `tables`. The steps above are then only a sample; `jobOfTable` gives the real ones. */
   tableSet?: TableSet | undefined;
   /** Set in the job of one such table: its label. */

@@ -1,5 +1,6 @@
 import type { Path } from './document.ts';
 import { INPUT_TABLE, type Mention, type RawStep } from './job.ts';
+import { REJECTS } from './stream.ts';
 import { suggestName } from './suggest.ts';
 
 interface Node {
@@ -9,7 +10,7 @@ interface Node {
   lineage: Set<Node>;
 }
 
-type Refuse = (path: Path, message: string, hint: string) => never;
+export type Refuse = (path: Path, message: string, hint: string) => never;
 
 const isSource = ({ path }: Node): boolean => path[0] === 'sources';
 
@@ -17,16 +18,19 @@ const isSource = ({ path }: Node): boolean => path[0] === 'sources';
 export class Wiring {
   private readonly nodes: Node[] = [];
   private readonly read = new Set<Node>();
+  private readonly rejecting = new Set<string>();
   private readonly refuse: Refuse;
 
   constructor(refuse: Refuse) {
     this.refuse = refuse;
   }
 
-  addSource(step: RawStep, at: number): string {
+  addSource(step: RawStep, at: number, hasRejects = false): string {
     const path = ['sources', at];
     if (step.from !== undefined) this.refuse([...path, 'from'], 'a source reads no other step', 'Remove it.');
-    return this.add(step.name ?? `source${at + 1}`, path, []);
+    const name = this.add(step.name ?? `source${at + 1}`, path, []);
+    if (hasRejects) this.rejecting.add(name);
+    return name;
   }
 
   /** `mentioned` are the names by which it may read other steps. */
@@ -36,6 +40,7 @@ export class Wiring {
     mentioned: Mention[] = [INPUT_TABLE],
   ): { name: string; tables: Record<string, string> } {
     const path = ['transforms', at];
+    this.rejectingSourceOf(step, [...path, 'from']);
     const tables = mentioned.flatMap((mention): [string, Node][] => {
       const { alias, step: wanted } = typeof mention === 'string' ? { alias: mention, step: mention } : mention;
       const isInput = wanted.toLowerCase() === INPUT_TABLE;
@@ -64,7 +69,13 @@ export class Wiring {
     return { name, tables: Object.fromEntries(before.map(([alias, node]) => [alias, node.name])) };
   }
 
-  addSink(step: RawStep, at: number): { from: string; sources: string[] } {
+  addSink(step: RawStep, at: number): { from: string; sources: string[]; readsRejects?: boolean } {
+    const rejecting = this.rejectingSourceOf(step, ['sinks', at, 'from']);
+    if (rejecting !== undefined) {
+      let from = `${rejecting}.${REJECTS}`;
+      while (this.has(from)) from += '_';
+      return { from, sources: [rejecting], readsRejects: true };
+    }
     const { name, lineage } = this.inputOf(step, ['sinks', at]);
     for (const node of lineage) this.read.add(node);
     const sources = this.nodes.filter((node) => isSource(node) && lineage.has(node));
@@ -84,8 +95,26 @@ export class Wiring {
     this.refuse(unread.path, `no sink reads this ${kind}`, 'Remove it, or name it in the `from` of a sink.');
   }
 
+  private has(name: string): boolean {
+    return this.nodes.some((node) => node.name === name);
+  }
+
+  /** The source whose rejects a step asks for, if it does. */
+  private rejectingSourceOf({ from }: RawStep, path: Path): string | undefined {
+    if (from === undefined || this.has(from)) return undefined;
+    const named = this.nodes.filter((node) => isSource(node) && [REJECTS, `${node.name}.${REJECTS}`].includes(from));
+    if (named.length === 0) return undefined;
+    if (path[0] !== 'sinks') this.refuse(path, 'only a sink can read rejects', 'Name a source or an earlier step.');
+    const names = named.map(({ name }) => name).filter((name) => this.rejecting.has(name));
+    if (names.length === 0)
+      this.refuse(path, 'the source has no rejects', 'Only sources of records have them, such as kafka and tail.');
+    const choices = names.map((name) => `${name}.${REJECTS}`).join(', ');
+    if (names.length > 1) this.refuse(path, 'several sources have rejects', `Choose from: ${choices}.`);
+    return names[0];
+  }
+
   private add(name: string, path: Path, inputs: readonly Node[]): string {
-    if (this.nodes.some((node) => node.name === name))
+    if (this.has(name))
       this.refuse(
         [...path, 'name'],
         `"${name}" is used twice`,

@@ -40,6 +40,8 @@ export interface Output {
   /** Set where no SQL runs: the columns of the flow's only source that it consists of. */
   picks?: PickedColumn[];
   files?: number;
+  /** It is not the rows of the source `table`, but its rejects. */
+  isRejects?: boolean;
 }
 
 export interface Chain {
@@ -57,7 +59,12 @@ export interface Parts {
 export const inputsOf = ({ nodes }: Pick<Chain, 'nodes'>): SourceNode[] =>
   nodes.filter((node): node is SourceNode => node.kind === 'source' && node.sent.length === 0);
 
-export const runsSql = ({ outputs }: Chain): boolean => Object.values(outputs).some(({ picks }) => !picks);
+export const runsSql = ({ outputs }: Chain): boolean =>
+  Object.values(outputs).some(({ picks, isRejects }) => !picks && !isRejects);
+
+/** The outputs that hold rows, by name. */
+export const rowOutputsOf = ({ outputs }: Chain): [string, Output][] =>
+  Object.entries(outputs).filter(([, { isRejects }]) => !isRejects);
 
 export const isVolatile = ({ nodes }: Chain): boolean => nodes.some((node) => node.kind === 'sql' && node.isVolatile);
 

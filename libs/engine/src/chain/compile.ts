@@ -2,6 +2,7 @@ import { TidegateError, typeName, type Column, type Job, type LogicalType } from
 import { refuseCaseTwins } from '../checks/segment-select.ts';
 import {
   duckName,
+  REJECT_COLUMNS,
   type CompiledStep,
   type NamedQuery,
   type PickedColumn,
@@ -186,8 +187,11 @@ export async function compileChain(
 ): Promise<CompiledChain> {
   const { job } = workspace;
   const compiler = new Compiler(workspace, compiling);
-  const names = wanted.map(({ name }) => name);
-  const lineage = lineageOf(job, names);
+  const rejects = job.sinks.filter(
+    ({ from, readsRejects }) => readsRejects && wanted.some(({ name }) => name === from),
+  );
+  const names = wanted.map(({ name }) => name).filter((name) => !rejects.some(({ from }) => from === name));
+  const lineage = lineageOf(job, [...names, ...rejects.flatMap(({ sources }) => sources)]);
   for (const [at, { name, tables }] of job.sources.entries())
     if (lineage.has(name) && !tables) await compiler.addSource(name, at);
   for (const [at, step] of job.transforms.entries())
@@ -207,6 +211,11 @@ export async function compileChain(
           files: wanted.some((end) => end.name === name && end.asFiles) ? files : undefined,
         },
   ]);
+  for (const {
+    from,
+    sources: [source],
+  } of rejects)
+    outputs.push([from, { table: compiler.get(source).node.table, columns: [...REJECT_COLUMNS], isRejects: true }]);
   const nodes = upstreamOf(
     compiler.nodes,
     outputs.map(([, { table }]) => table),

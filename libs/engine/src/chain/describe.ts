@@ -13,7 +13,12 @@ export function descriptionOf(
 
 /** How the rows of a step that a sink reads come about. To the sink, they are a source like any other. */
 export function describeOutput(chain: CompiledChain, name: string): SourceDescription {
-  const { table, columns, picks } = outputOf(chain, name);
+  const { table, columns, picks, isRejects } = outputOf(chain, name);
+  if (isRejects) {
+    const { label, route } = descriptionOf(chain, { table });
+    const routeReason = 'They are set aside while the rows are read.';
+    return { label: `the rejects of ${label}`, columns, route, routeReason, statements: [] };
+  }
   if (picks) {
     const description = descriptionOf(chain, { table });
     const key = description.key?.map((column) => picks.find(({ from }) => from === column)?.name);

@@ -9,7 +9,7 @@ export function lineageOf({ transforms }: Pick<Job, 'transforms'>, names: readon
   return lineage;
 }
 
-/** The job's sinks by flow, as their places among the sinks. Sinks that share a source share one reading of it. */
+/** The job's sinks by flow, as their places among the sinks. Sinks that share a source share one reading of it. Those of rejects come last. */
 export function sinksByFlow({ sources, sinks }: Job): number[][] {
   let flows = sources.map(({ name }) => [name]);
   for (const sink of sinks) {
@@ -18,6 +18,7 @@ export function sinksByFlow({ sources, sinks }: Job): number[][] {
   }
   return flows
     .map((flow) => sinks.flatMap((sink, at) => (sink.sources.some((name) => flow.includes(name)) ? [at] : [])))
+    .map((flow) => flow.toSorted((a, b) => Number(!!sinks[a]?.readsRejects) - Number(!!sinks[b]?.readsRejects)))
     .filter((flow) => flow.length > 0);
 }
 

@@ -1,3 +1,4 @@
+import { withoutUnusedPosition } from '../changes/positions.ts';
 import type { Source } from '../contract/index.ts';
 import type { Workspace } from '../run/workspace.ts';
 import type { Batch } from './batch.ts';
@@ -43,7 +44,7 @@ export async function describeNode(
   chain: Pick<Chain, 'nodes'>,
 ): Promise<Described> {
   const source = await openNode(workspace, node, chain);
-  const description = await source.describe();
+  const description = withoutUnusedPosition(workspace, node.sourceAt, await source.describe());
   const [session, sql] = [source.session, source.asQuery?.()];
   return { description, asQuery: session === undefined || sql === undefined ? undefined : { session, sql } };
 }

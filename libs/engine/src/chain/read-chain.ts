@@ -1,15 +1,20 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import type { Column } from '@tidegate/job';
-import pLimit from 'p-limit';
-import { allFinished, type Profile, type Segment, type Source, type Split } from '../contract/index.ts';
-import { retrying } from '../run/retry.ts';
+import { allFinished, type Profile, type Segment, type Split } from '../contract/index.ts';
 import type { Workspace } from '../run/workspace.ts';
 import { Batch, sandboxFor, type Loader } from './batch.ts';
-import { inputsOf, needsAllRows, runsSql, timesRead, type Chain, type Parts, type SourceNode } from './chain.ts';
-import { openNode } from './open-node.ts';
+import {
+  inputsOf,
+  needsAllRows,
+  rowOutputsOf,
+  runsSql,
+  timesRead,
+  type Chain,
+  type Parts,
+  type SourceNode,
+} from './chain.ts';
+import { gathering, readSource } from './gather.ts';
 import { pickProfile, pickSegment } from './picks.ts';
 import { measureKept, readColumns, together, type Reading } from './readings.ts';
+import { Rejects, type RejectedByTable } from './rejects.ts';
 
 export interface SplitHandlers {
   /** Takes a segment of the output with this name, one at a time for each. */
@@ -23,102 +28,33 @@ export interface SplitResult {
   stated: Record<string, Profile>;
   /** Empty where no SQL runs. */
   readings: Reading[];
+  rejected: RejectedByTable;
 }
 
-export async function readSource(
-  { context }: Workspace,
-  source: Source,
-  split: Split,
-  columns: Column[],
-  emit: (segment: Segment) => Promise<void>,
-): Promise<Profile> {
-  const folder = await mkdtemp(join(context.workFolder, 'split-'));
-  try {
-    return await source.read(split, { columns, folder, emit });
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
-}
+type RowsResult = Omit<SplitResult, 'rejected'>;
 
 async function readPlain(
   workspace: Workspace,
   chain: Chain,
   split: Split,
   handlers: SplitHandlers,
-): Promise<SplitResult> {
+  rejects: Rejects,
+): Promise<RowsResult> {
   const [input] = inputsOf(chain);
   if (!input) throw new Error('a flow has a source');
-  const outputs = Object.entries(chain.outputs).map(([name, { picks = [] }]) => ({ name, picks }));
+  const outputs = rowOutputsOf(chain).map(([name, { picks = [] }]) => ({ name, picks }));
   const source = await workspace.sources.get(input.sourceAt);
-  const profile = await readSource(workspace, source, split, input.columns, async (segment) => {
-    await allFinished(outputs.map(({ name, picks }) => handlers.emit(name, pickSegment(segment, picks))));
-    handlers.onRows?.(segment.rows);
+  const profile = await readSource(workspace, source, split, {
+    columns: input.columns,
+    async emit(segment) {
+      await allFinished(outputs.map(({ name, picks }) => handlers.emit(name, pickSegment(segment, picks))));
+      handlers.onRows?.(segment.rows);
+    },
+    reject: rejects.takerOf(input.table),
   });
+  rejects.count(input.table, profile);
   const stated = outputs.map(({ name, picks }) => [name, pickProfile(profile, input.columns, picks)] as const);
   return { stated: Object.fromEntries(stated), readings: [] };
-}
-
-/** Reads all of a source's splits into a batch, side by side. */
-async function gatherSplits(
-  workspace: Workspace,
-  batch: Batch,
-  node: SourceNode,
-  splits: readonly Split[],
-  onRows: SplitHandlers['onRows'],
-): Promise<{ segments: Segment[]; readings: Reading[] }> {
-  const { context, recorder, parallelism } = workspace;
-  const source = await workspace.sources.get(node.sourceAt);
-  const limit = pLimit({ concurrency: parallelism, rejectOnClear: true });
-  const gatherOne = async (split: Split): Promise<{ kept: Segment[]; reading: Reading }> => {
-    context.signal.throwIfAborted();
-    const [kept, found]: [Segment[], Profile[]] = [[], []];
-    const stated = await readSource(workspace, source, split, readColumns(node), async (segment) => {
-      const own = await batch.keep(segment);
-      kept.push(own);
-      found.push(await measureKept(node, own, context));
-    });
-    onRows?.(stated.rows);
-    return { kept, reading: { table: node.table, stated, found: together(node, found) } };
-  };
-  const tasks = splits.map((split) => limit(() => retrying(recorder, context.signal, () => gatherOne(split))));
-  try {
-    const parts = await Promise.all(tasks);
-    return { segments: parts.flatMap(({ kept }) => kept), readings: parts.map(({ reading }) => reading) };
-  } finally {
-    limit.clearQueue();
-    await Promise.allSettled(tasks);
-  }
-}
-
-/** Loads sources whole: a pinned one by `splitsOf`, and a step on a server by sending its tables and running it. */
-export function gathering(
-  workspace: Workspace,
-  chain: Pick<Chain, 'nodes'>,
-  splitsOf: (node: SourceNode) => Promise<Split[]> | Split[],
-  { readings = [], onRows }: { readings?: Reading[] } & Pick<SplitHandlers, 'onRows'> = {},
-): Loader {
-  return async (node, batch) => {
-    if (node.sent.length === 0) {
-      const gathered = await gatherSplits(workspace, batch, node, await splitsOf(node), onRows);
-      for (const reading of gathered.readings) readings.push(reading);
-      return gathered.segments;
-    }
-    // Their sources must be done with before this one is opened.
-    await batch.over(node.reads, '');
-    const source = await openNode(workspace, node, chain, batch);
-    workspace.context.fence?.();
-    await source.describe();
-    const { splits, rows } = await source.plan(readColumns(node));
-    const gathered = await gatherSplits(workspace, batch, node, splits, undefined);
-    const [stated, found] = (['stated', 'found'] as const).map((side) =>
-      together(
-        node,
-        gathered.readings.map((reading) => reading[side]),
-      ),
-    ) as [Profile, Profile];
-    readings.push({ table: node.table, stated: { ...stated, rows: rows ?? stated.rows }, found });
-    return gathered.segments;
-  };
 }
 
 /** Computes a batch's outputs, and adds their rows to `stated`. */
@@ -128,7 +64,7 @@ async function emitOutputs(
   stated: SplitResult['stated'],
   handlers: SplitHandlers,
 ): Promise<void> {
-  const outputs = Object.entries(chain.outputs);
+  const outputs = rowOutputsOf(chain);
   for (const { table, kind } of chain.nodes) {
     // Computed twice, a step might pick other rows the second time.
     const isShared = kind === 'sql' && timesRead(chain, table) > 1;
@@ -148,7 +84,8 @@ async function readThroughSql(
   chain: Chain,
   { parts }: Parts,
   handlers: SplitHandlers,
-): Promise<SplitResult> {
+  rejects: Rejects,
+): Promise<RowsResult> {
   // It starts while the first rows are fetched.
   sandboxFor(workspace, chain);
   const stated = Object.fromEntries(Object.keys(chain.outputs).map((name) => [name, { rows: 0, leaves: {} }]));
@@ -156,7 +93,7 @@ async function readThroughSql(
   const splitsOf = (node: SourceNode): Split[] =>
     parts.filter(({ table }) => table === node.table).map(({ split }) => split);
   if (needsAllRows(chain)) {
-    const load = gathering(workspace, chain, splitsOf, { readings, onRows: handlers.onRows });
+    const load = gathering(workspace, chain, splitsOf, { readings, rejects, onRows: handlers.onRows });
     await Batch.with(workspace, chain, load, (batch) => emitOutputs(batch, chain, stated, handlers));
     return { stated, readings };
   }
@@ -174,7 +111,9 @@ async function readThroughSql(
         handlers.onRows?.(segment.rows);
       };
       const source = await workspace.sources.get(node.sourceAt);
-      const said = await readSource(workspace, source, split, readColumns(node), transform);
+      const request = { columns: readColumns(node), emit: transform, reject: rejects.takerOf(node.table) };
+      const said = await readSource(workspace, source, split, request);
+      rejects.count(node.table, said);
       readings.push({ table: node.table, stated: said, found: together(node, found) });
     }
   }
@@ -182,13 +121,15 @@ async function readThroughSql(
 }
 
 /** Reads one split of a flow, and emits each output's rows. */
-export function readSplit(
+export async function readSplit(
   workspace: Workspace,
   chain: Chain,
   split: Split,
   handlers: SplitHandlers,
 ): Promise<SplitResult> {
-  return runsSql(chain)
-    ? readThroughSql(workspace, chain, split.spec as unknown as Parts, handlers)
-    : readPlain(workspace, chain, split, handlers);
+  const rejects = new Rejects(chain, (output, segment) => handlers.emit(output, segment));
+  const { stated, readings } = await (runsSql(chain)
+    ? readThroughSql(workspace, chain, split.spec as unknown as Parts, handlers, rejects)
+    : readPlain(workspace, chain, split, handlers, rejects));
+  return { stated: { ...stated, ...rejects.stated() }, readings, rejected: rejects.byTable };
 }

@@ -8,13 +8,14 @@ import {
   type Profile,
   type RunContext,
   type Segment,
+  type Stated,
 } from '../contract/index.ts';
 import type { SourceNode } from './chain.ts';
 
 /** One split of one source. */
 export interface Reading {
   table: string;
-  stated: Profile;
+  stated: Stated;
   found: Profile;
 }
 

@@ -3,8 +3,8 @@ import type { Workspace } from '../run/workspace.ts';
 import { Batch, type Loader } from './batch.ts';
 import type { Chain, SourceNode } from './chain.ts';
 import type { Compiling } from './compile.ts';
+import { passOver, readSource } from './gather.ts';
 import { defineTables, describeNode } from './open-node.ts';
-import { readSource } from './read-chain.ts';
 import { readColumns } from './readings.ts';
 
 export const SAMPLE_ROWS = 1000;
@@ -30,7 +30,8 @@ async function firstSegments(
     if (rows >= SAMPLE_ROWS) throw new Enough();
   };
   try {
-    for (const split of splits.slice(0, MAX_SAMPLED_SPLITS)) await readSource(workspace, source, split, columns, take);
+    for (const split of splits.slice(0, MAX_SAMPLED_SPLITS))
+      await readSource(workspace, source, split, { columns, emit: take, reject: passOver });
   } catch (error) {
     // A source may have wrapped the error.
     if (rows < SAMPLE_ROWS) throw error;

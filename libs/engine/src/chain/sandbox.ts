@@ -85,7 +85,10 @@ export class Sandbox {
         ),
       () => {},
     );
-    signal.addEventListener('abort', () => this.end(signal.reason), { once: true });
+    const cancel = (): void => this.end(signal.reason);
+    signal.addEventListener('abort', cancel, { once: true });
+    // A signal that has a listener is never collected.
+    this.child.once('exit', () => signal.removeEventListener('abort', cancel));
     if (signal.aborted) this.end(signal.reason);
   }
 

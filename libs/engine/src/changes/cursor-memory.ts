@@ -22,10 +22,25 @@ export async function cursorMark({ job, journal, context }: Run, { sink }: Targe
   return { key, before, after };
 }
 
+/** A log can be read again from the earlier of two places, and its `start` may lie after both. */
+function positionsAfterRollback(
+  before: CursorMemory | undefined,
+  now: CursorMemory | undefined,
+): CursorMemory['cursors'] {
+  const movedAt = new Date().toISOString();
+  return (before?.cursors ?? []).flatMap((own) => {
+    const current = now?.cursors.find(({ subject }) => subject === own.subject);
+    return current ? [{ ...(current.savedAt < own.savedAt ? current : own), movedAt }] : [];
+  });
+}
+
 /** Where the cursors have moved since, no place is known to be safe but the beginning. */
 export function cursorsAfterRollback({ before, after }: Mark, current: Json, version: string): Json {
+  const reached = cursorMemorySchema.parse(after);
+  if (reached.cursors.length > 0 && reached.cursors.every(({ isPosition }) => isPosition))
+    return { ...reached, cursors: positionsAfterRollback(readCursors(before), readCursors(current)), version };
   const placesOf = (memory: Json): unknown => readCursors(memory)?.cursors.map((own) => [own.subject, own.value]);
   const isUnmoved = [after, before].some((memory) => isDeepStrictEqual(placesOf(current), placesOf(memory)));
   const earlier = isUnmoved ? readCursors(before) : undefined;
-  return { ...(earlier ?? { ...cursorMemorySchema.parse(after), cursors: [] }), version };
+  return { ...(earlier ?? { ...reached, cursors: [] }), version };
 }

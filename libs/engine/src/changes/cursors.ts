@@ -1,14 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { TidegateError } from '@tidegate/job';
-import { outputOf, upstreamOf } from '../chain/chain.ts';
+import { nodeOf, outputOf, upstreamOf } from '../chain/chain.ts';
 import type { CompiledChain } from '../chain/compile.ts';
 import type { Cursor, CursorWindow, Json, Narrowing } from '../contract/index.ts';
 import { timeAfter, type CursorMemory, type Mark } from '../journal/memory.ts';
 import { retrying } from '../run/retry.ts';
-import type { Load, Run } from '../run/run-state.ts';
-import type { Target } from '../run/workspace.ts';
+import type { Load, Reached, Run } from '../run/run-state.ts';
+import type { Target, Workspace } from '../run/workspace.ts';
 import { cursorMark, readCursors } from './cursor-memory.ts';
 import { keeperOf, withKept } from './kept-cursors.ts';
+import { sharedPosition } from './positions.ts';
 import {
   cursorOf,
   followedBy,
@@ -22,23 +23,49 @@ import {
 /** For each target. A job whose parameters change its query every day would otherwise gather them for ever. */
 const MAX_CURSORS = 1000;
 
+const ADVICE = {
+  cursor: {
+    gives: 'gives only its changes',
+    toReplace: 'Use mode: upsert with no pre_sql that deletes rows, or remove `incremental`.',
+    toGather: "Join, group or sort in the source's query, or remove `incremental`.",
+  },
+  position: {
+    gives: 'gives only its new records',
+    toReplace: 'Let every sink overwrite, which reads from `start` each time, or let none replace rows.',
+    toGather: 'Let every sink overwrite, which reads from `start` each time, or group and sort in the target.',
+  },
+  stream: {
+    gives: 'gives one batch of a stream at a time',
+    toReplace: 'Use mode: append or upsert, with no pre_sql that deletes rows.',
+    toGather: 'A stream works row by row. Group, sort or remove duplicates in the target, or in a job that reads it.',
+  },
+};
+
 /** A window holds only some of the rows, which nothing may take for all of them. */
-export function refuseWindowAsWhole(chain: CompiledChain, { from, sink }: Target, replaces: boolean): void {
+export function refuseWindowAsWhole(
+  { job }: Pick<Workspace, 'job'>,
+  chain: CompiledChain,
+  { from, sink }: Target,
+  replaces: boolean,
+): void {
   const followed = followedBy(chain, from);
   const [first] = followed;
-  if (!first || sink.keepsNothing) return;
-  if (replaces) {
-    throw new TidegateError('bad_job', `${first.label} gives only its changes, which cannot replace ${sink.label}`, {
-      hint: 'Use mode: upsert with no pre_sql that deletes rows, or remove `incremental`.',
+  if (!first && job.stream) {
+    throw new TidegateError('bad_job', `the rows of ${sink.label} do not come from the endless source`, {
+      hint: 'Read that source in the query. A step with `engine: spark` cannot run in a stream.',
     });
   }
+  if (!first || (sink.keepsNothing && !job.stream)) return;
+  const { gives, toReplace, toGather } = ADVICE[job.stream ? 'stream' : first.isPosition ? 'position' : 'cursor'];
+  if (replaces && !sink.keepsNothing)
+    throw new TidegateError('bad_job', `${first.label} ${gives}, which cannot replace ${sink.label}`, {
+      hint: toReplace,
+    });
   const isFed = (table: string): boolean =>
     upstreamOf(chain.nodes, [table]).some((node) => followed.some((own) => own.table === node.table));
   for (const node of upstreamOf(chain.nodes, [outputOf(chain, from).table])) {
     if (node.kind !== 'sql' || !node.needsAllRows || !isFed(node.table)) continue;
-    throw new TidegateError('bad_job', `${node.name} needs all rows, but ${first.label} gives only its changes`, {
-      hint: "Join, group or sort in the source's query, or remove `incremental`.",
-    });
+    throw new TidegateError('bad_job', `${node.name} needs all rows, but ${first.label} ${gives}`, { hint: toGather });
   }
 }
 
@@ -53,6 +80,10 @@ interface Follower {
 
 function windowOf(run: Run, followers: readonly Follower[], source: Followed): CursorWindow {
   const mayRepeat = followers.every(({ load }) => load.plan.key !== undefined);
+  if (source.isPosition) {
+    const after = followers.length > 0 ? sharedPosition(run, followers, source) : run.batch?.after;
+    return { after, mayRepeat, limit: run.batch?.limit };
+  }
   const cursors = followers.flatMap(({ load, saved, sources }) =>
     sources.filter(({ table }) => table === source.table).map((own) => cursorOf(run, load, saved, own)),
   );
@@ -68,17 +99,19 @@ export class Cursors {
   /** By table. */
   readonly narrowings = new Map<string, Narrowing>();
   private readonly run: Run;
+  private readonly chain: CompiledChain;
   private readonly followers: Follower[] = [];
   private readonly sources = new Map<string, Followed>();
   private kept?: { position: Json; claim: Json; loads: readonly Load[] };
 
-  private constructor(run: Run) {
+  private constructor(run: Run, chain: CompiledChain) {
     this.run = run;
+    this.chain = chain;
   }
 
   /** Gives each load that follows a cursor its mark. */
   static async recall(run: Run, chain: CompiledChain, loads: readonly Load[]): Promise<Cursors> {
-    const cursors = new Cursors(run);
+    const cursors = new Cursors(run, chain);
     const keeper = keeperOf(run, chain, run.journal);
     if (keeper) {
       const claim = (): Promise<{ position: Json; claim: Json }> =>
@@ -89,7 +122,7 @@ export class Cursors {
       const sources = followedInto(run, chain, load);
       for (const source of sources) cursors.sources.set(source.table, source);
       if (sources.length === 0 || load.sink.keepsNothing) continue;
-      refuseWindowAsWhole(chain, load, load.plan.replaces);
+      refuseWindowAsWhole(run, chain, load, load.plan.replaces);
       const mark = await cursorMark(run, load);
       load.marks.push(mark);
       const memory = withKept(readCursors(mark.before), cursors.kept?.position ?? null, load);
@@ -103,8 +136,8 @@ export class Cursors {
   }
 
   /** `reached` has each window's upper bound, by table. The marks take effect once the rows are confirmed. */
-  moveTo(reached: ReadonlyMap<string, Cursor | undefined>): void {
-    const { recorder, context } = this.run;
+  moveTo(reached: ReadonlyMap<string, Cursor | undefined>): Reached[] {
+    const { recorder, context, batch } = this.run;
     const savedAt = timeAfter(this.followers.map(({ memory }) => memory));
     const position: CursorMemory[] = [];
     const endOf = (table: string): Cursor => {
@@ -113,8 +146,8 @@ export class Cursors {
       return cursor;
     };
     for (const { load, mark, memory, saved, sources } of this.followers) {
-      const moved = sources.map(({ subject, label, column, start, table }) => {
-        return { subject, source: label, column, start, ...endOf(table), loaded: loadedBy(load), savedAt };
+      const moved = sources.map(({ subject, label, column, start, table, isPosition }) => {
+        return { subject, source: label, column, start, ...endOf(table), loaded: loadedBy(load), savedAt, isPosition };
       });
       const others = saved.filter((own) => !moved.some(({ subject }) => subject === own.subject));
       const own = { target: load.sink.label, incarnation: load.plan.incarnation, version: context.runId };
@@ -133,6 +166,11 @@ export class Cursors {
       const from = this.narrowings.get(table)?.window?.after?.value ?? null;
       (recorder.report.cursors ??= []).push({ source: label, column, from, to: endOf(table).value });
     }
+    return [...this.sources.values()].flatMap(({ table }) => {
+      const node = nodeOf(this.chain, table);
+      const isKept = this.followers.some(({ sources }) => sources.some((own) => own.table === table));
+      return node.kind === 'source' && (isKept || batch) ? [{ sourceAt: node.sourceAt, cursor: endOf(table) }] : [];
+    });
   }
 
   private carry(position: CursorMemory[]): void {

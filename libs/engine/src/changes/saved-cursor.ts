@@ -34,6 +34,7 @@ export function followedInto(
   );
   const constants = measures.filter(({ name, from }) => from === undefined && key?.includes(name));
   return followedBy(chain, load.from).map((source) => {
+    if (source.isPosition) return source;
     const rows = [
       filters ? withTransforms(run, load, source.subject) : source.subject,
       constants.map(({ fill }) => fill),
@@ -48,8 +49,10 @@ export function stillHolding({ recorder }: Pick<Run, 'recorder'>, load: Planned,
   const { plan, sink } = load;
   if (!memory?.cursors.some(({ value }) => value !== null)) return [];
   if (memory.incarnation === plan.incarnation && !plan.isEmpty) return memory.cursors;
-  recorder.note(`${sink.label} was emptied or made anew, so its cursor starts over.`);
-  return [];
+  const positions = memory.cursors.filter(({ isPosition }) => isPosition);
+  if (positions.length < memory.cursors.length)
+    recorder.note(`${sink.label} was emptied or made anew, so its cursor starts over.`);
+  return positions;
 }
 
 /** Undefined where the source is read from the beginning. */

@@ -48,7 +48,7 @@ export interface SplitPlan {
   splits: Split[];
   /** The same for the same input (paths, sizes and modification times); absent where that cannot be told. */
   fingerprint?: string;
-  /** The server's own count of all rows, where it has one. It outranks the splits' counts. */
+  /** The server's own count of all rows, where it has one. It outranks the splits' counts, rejects included. */
   rows?: number;
   /** With a window: its upper bound, fixed before any row is read. An empty window keeps the old one. */
   cursor?: Cursor;

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readlinkSync } from 'node:fs';
+import { existsSync, readlinkSync } from 'node:fs';
 import { mkdir, open, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -13,6 +13,8 @@ import { memoryKeySchema, type MemoryKey } from './memory.ts';
 const HEARTBEAT_MS = 5000;
 /** Decides only where the process cannot be asked: on another machine, or once its id has been reused. */
 const SILENT_FOR_DEAD_MS = 120_000;
+/** Long enough for two streams that start at once to settle which of them runs. */
+const OWNER_WAIT_MS = 1000;
 const FORMAT = 1;
 
 const ownerSchema = z.object({ machine: z.string(), pid: z.number() });
@@ -63,6 +65,7 @@ async function namesIn(folder: string): Promise<string[]> {
  */
 export class FolderJournal implements ProcessJournal {
   private readonly folder: string;
+  private readonly entered = new Set<string>();
 
   constructor(folder: string) {
     this.folder = folder;
@@ -83,10 +86,33 @@ export class FolderJournal implements ProcessJournal {
       () => void utimes(path, new Date(), new Date()).catch(() => {}),
       HEARTBEAT_MS,
     ).unref();
+    this.entered.add(runId);
     return async () => {
       clearInterval(heartbeat);
+      this.entered.delete(runId);
       await rm(path, { force: true });
     };
+  }
+
+  requireAlive(runId: string): void {
+    if (!existsSync(join(this.folder, 'alive', runId)))
+      throw new Error('it was silent for so long that another process took it for dead');
+  }
+
+  async own(resource: string, streamId: string, jobName: string): Promise<{ release: Release; former: string[] }> {
+    const others = await namesIn(this.folderOf('locks', resource));
+    const patience = AbortSignal.timeout(OWNER_WAIT_MS);
+    try {
+      return { release: await this.lock(resource, streamId, patience), former: others };
+    } catch (cause) {
+      if (!patience.aborted) throw cause;
+      const [holder = streamId] = await namesIn(this.folderOf('locks', resource));
+      const owner = await this.ownerOf(holder);
+      const where = owner ? `, as process ${owner.pid} on ${owner.machine.split(' ')[0]}` : '';
+      throw new TidegateError('bad_usage', `the stream ${jobName} is running already${where}`, {
+        hint: `Stop that one first. If it is paused, or died on another machine, it counts as dead after ${SILENT_FOR_DEAD_MS / 1000} s.`,
+      });
+    }
   }
 
   async save(entry: Entry): Promise<void> {
@@ -191,13 +217,22 @@ export class FolderJournal implements ProcessJournal {
     }
   }
 
+  private async ownerOf(runId: string): Promise<z.output<typeof ownerSchema> | undefined> {
+    const text = await unlessMissing(readFile(join(this.folder, 'alive', runId), 'utf8'));
+    return text === undefined ? undefined : ownerSchema.parse(JSON.parse(text));
+  }
+
+  /** A run that is taken for dead loses its file first, by which `requireAlive` stops it should it wake up. */
   private async isAlive(runId: string): Promise<boolean> {
     const path = join(this.folder, 'alive', runId);
-    const [text, status] = await Promise.all([unlessMissing(readFile(path, 'utf8')), unlessMissing(stat(path))]);
-    if (text === undefined || status === undefined) return false;
-    const owner = ownerSchema.parse(JSON.parse(text));
-    const isGone = owner.machine === thisMachine() && !processExists(owner.pid);
-    if (isGone) await rm(path, { force: true });
-    return !isGone && Date.now() - status.mtimeMs < SILENT_FOR_DEAD_MS;
+    const [owner, status] = await Promise.all([this.ownerOf(runId), unlessMissing(stat(path))]);
+    if (owner === undefined || status === undefined) return false;
+    const isHere = owner.machine === thisMachine();
+    const isGone = isHere && !processExists(owner.pid);
+    // After a pause, this process may look before its next beat.
+    const isOwn = isHere && this.entered.has(runId);
+    const isSilent = !isOwn && Date.now() - status.mtimeMs >= SILENT_FOR_DEAD_MS;
+    if (isGone || isSilent) await rm(path, { force: true });
+    return !isGone && !isSilent;
   }
 }

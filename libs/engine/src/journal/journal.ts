@@ -81,4 +81,11 @@ export interface Journal {
 export interface ProcessJournal extends Journal {
   /** Marks a run as alive until the release, or until this process dies. */
   enter(runId: string): Promise<Release>;
+  /** Throws once another process has taken the run for dead. */
+  requireAlive?(runId: string): void;
+  /**
+   * Takes a resource for as long as an entered stream is alive, or refuses. Returns the dead streams that had it.
+   * Absent where the caller of `runStream` sees to it that there is one owner.
+   */
+  own?(resource: string, streamId: string, jobName: string): Promise<{ release: Release; former: string[] }>;
 }

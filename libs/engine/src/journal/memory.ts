@@ -33,6 +33,10 @@ export const cursorMemorySchema = z.object({
       /** The target's columns that were loaded up to there. */
       loaded: z.array(z.string()),
       savedAt: z.string(),
+      /** As in `Tracking`. */
+      isPosition: z.boolean().optional(),
+      /** When a reset or a rollback put it here. */
+      movedAt: z.string().optional(),
     }),
   ),
   /** By subject: when a reset removed its cursor. One that a sink keeps no longer holds if it is older. */
@@ -58,7 +62,11 @@ export function resetCursors(
 ): CursorMemory {
   const savedAt = timeAfter([memory]);
   const isChosen = ({ subject }: { subject: string }): boolean => subjects?.includes(subject) ?? true;
-  const moved = memory.cursors.map((own) => (isChosen(own) ? { ...own, value: to, detail: undefined, savedAt } : own));
+  const moved = memory.cursors.map((own) =>
+    isChosen(own)
+      ? { ...own, value: to, detail: undefined, savedAt, ...(own.isPosition && { movedAt: savedAt }) }
+      : own,
+  );
   if (to !== null || !moved.every(isChosen)) return { ...memory, version, cursors: moved };
   const clearedAt = { ...memory.clearedAt, ...Object.fromEntries(moved.map(({ subject }) => [subject, savedAt])) };
   return { ...memory, version, cursors: [], clearedAt };

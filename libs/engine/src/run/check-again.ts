@@ -16,6 +16,7 @@ import { FlowPlanner } from './flow-planner.ts';
 import { discardEarlierTry } from './plan-step.ts';
 import { retrying } from './retry.ts';
 import { takeStep, targetsByFlow, type Run } from './run-state.ts';
+import { lessRejects } from './source-rejects.ts';
 import { forEachSplit, measureSplit } from './stage-step.ts';
 import { refuseMismatch, sourceExpectations, statedRows, verifyIntake } from './verify-step.ts';
 import { itemAt, type Target } from './workspace.ts';
@@ -51,18 +52,21 @@ async function readFlow(run: Run, sinks: readonly Target[], scopes: CheckOptions
   await lookAtDrift(await recallWatches(run, run.journal), compiled, sinks);
   const targets: (Target & { live: LiveScope })[] = [];
   for (const [at, target] of sinks.entries()) {
+    // They hold the time of their run, so no other reading gives the same.
+    if (target.readsRejects) continue;
     const [description, scope] = [describeFor(compiled, target), scopes?.[at] ?? undefined];
     const live = await retrying(recorder, context.signal, () => target.sink.live(description, scope));
     targets.push({ ...target, live });
   }
   const demands = targets.map(({ from, live }) => ({ from, measures: live.measures }));
-  const pinned = await planner.pin(compiled, demands);
+  const planned = await planner.pin(compiled, demands);
 
   recorder.step('stage');
-  const splits = await forEachSplit(run, [pinned], ({ chain }, split, onRows) =>
+  const splits = await forEachSplit(run, [planned], ({ chain }, split, onRows) =>
     // A bound that its writer cut short would otherwise need a second reading, under the lock.
     measureSplit(run, chain, split, demands, onRows, { readsAllText: true }),
   );
+  const pinned = lessRejects(planned, splits);
   const readings = splits.flatMap((split) => split.readings);
   const intake = verifyIntake(run, pinned, readings, 'Nothing was changed.');
   const subjects: Subject[] = [];
@@ -105,14 +109,19 @@ async function check(run: Run, options: CheckOptions): Promise<void> {
   const { recorder, context } = run;
   await discardEarlierTry(run);
   const subjects: Subject[] = [];
+  const published: number[] = [];
   for (const targets of targetsByFlow(run)) {
     const stored = targets.filter(({ sink }) => !sink.keepsNothing);
-    if (stored.length > 0) subjects.push(...(await readFlow(run, stored, options.scopes?.slice(subjects.length))));
+    if (stored.some(({ readsRejects }) => !readsRejects))
+      subjects.push(...(await readFlow(run, stored, options.scopes?.slice(published.length))));
+    published.push(...stored.map(({ at }) => at));
   }
 
   recorder.step('verify');
-  for (const [at, subject] of subjects.entries())
-    await withLocks(run, [subject.sink], context.signal, () => compare(run, subject, options.rejected?.[at]));
+  for (const subject of subjects) {
+    const rejected = options.rejected?.[published.indexOf(subject.at)];
+    await withLocks(run, [subject.sink], context.signal, () => compare(run, subject, rejected));
+  }
 
   const { checks } = recorder.report;
   for (const { sink } of subjects) {

@@ -16,6 +16,9 @@ export interface Decided {
   record: PublicationRecord;
 }
 
+/** The journal holds the decision, so the next run on the table finishes it. */
+export class PublicationPending extends TidegateError {}
+
 export async function save({ journal }: Run, decided: Decided, state: PublicationRecord['state']): Promise<void> {
   decided.record = { ...decided.record, state };
   await journal.save({ runId: decided.runId, resource: decided.sink.identity, publication: decided.record });
@@ -52,7 +55,7 @@ async function forward<T>(
       await run.journal.remove(runId, sink.identity);
       throw cause;
     }
-    throw new TidegateError(
+    throw new PublicationPending(
       'publish_uncertain',
       `run ${runId} could not finish publishing to ${sink.label}: ${messageOf(cause)}`,
       {

@@ -14,10 +14,12 @@ export async function judgeEmptiness(
   const { sink, plan, options, repair } = load;
   // The source may have lost its rows since they were hashed.
   if (repair) return refuseMassDeletion(load, repair, repair.keptRows + staged.rows);
+  if (load.readsRejects) return;
   const hasInput = read.some(({ rows }) => rows > 0);
   if (staged.rows > 0 && (hasInput || read.length === 0)) return;
   const cause = hasInput ? 'the transforms leave no rows' : 'the source has no rows';
-  const reason = staged.rows === 0 && rejected.rows > 0 ? 'every row was rejected' : cause;
+  const isAllRejected = rejected.rows > 0 || (!hasInput && recorder.report.rejects !== undefined);
+  const reason = staged.rows === 0 && isAllRejected ? 'every row was rejected' : cause;
   const source: SourceDescription = {
     label: job.table ?? '',
     columns,
@@ -36,5 +38,5 @@ export async function judgeEmptiness(
       hint: 'Check the partition and the parameters. If no rows is right, set allow_empty: true.',
     });
   }
-  if (staged.rows === 0) recorder.note(`Nothing is loaded into ${sink.label}: ${reason}.`);
+  if (staged.rows === 0 && !job.stream) recorder.note(`Nothing is loaded into ${sink.label}: ${reason}.`);
 }

@@ -3,8 +3,8 @@ import { Batch } from '../chain/batch.ts';
 import { inputsOf, needsAllRows, outputOf, runsSql, type Chain, type Parts, type SourceNode } from '../chain/chain.ts';
 import { compileChain, type CompiledChain, type Compiling } from '../chain/compile.ts';
 import { describeOutput } from '../chain/describe.ts';
+import { gathering } from '../chain/gather.ts';
 import { describeNode, openNode } from '../chain/open-node.ts';
-import { gathering } from '../chain/read-chain.ts';
 import { readColumns } from '../chain/readings.ts';
 import {
   allFinished,
@@ -105,7 +105,7 @@ export class FlowPlanner {
       allFinished(targets.map(({ sink }) => this.retrying(() => sink.check()))),
       compileChain(run, wantedBy(targets), compiling),
     ]);
-    for (const { from } of targets) this.reportRoute(describeOutput(chain, from));
+    for (const { from, readsRejects } of targets) if (!readsRejects) this.reportRoute(describeOutput(chain, from));
     for (const node of chain.nodes)
       if (node.kind === 'sql') run.context.statement('duckdb', `-- ${node.table}\n${node.sql}`);
     return chain;

@@ -93,7 +93,7 @@ interface Described {
 async function planFlow(run: Run, { targets, planner, compiled }: Described): Promise<Flow> {
   await planner.resume(compiled);
   const comparison = comparisonOf(run, compiled);
-  if (!comparison) for (const own of targets) refuseWindowAsWhole(compiled, own, own.options.mode === 'overwrite');
+  if (!comparison) for (const own of targets) refuseWindowAsWhole(run, compiled, own, own.options.mode === 'overwrite');
   const repair = comparison && (await compareRanges(run, compiled, targets, comparison));
   let loads = repair?.targets.size === 0 ? [] : await beginLoads(run, compiled, targets, repair);
   const cursors = repair ? undefined : await Cursors.recall(run, compiled, loads);
@@ -109,7 +109,7 @@ async function planFlow(run: Run, { targets, planner, compiled }: Described): Pr
   const demands = loads.map(({ from, plan }) => ({ from, measures: plan.measures }));
   const pinned = await planner.pin(compiled, demands, (repair ?? cursors)?.narrowings);
   const { fingerprint, splits, chain, rows } = pinned;
-  cursors?.moveTo(pinned.cursors);
+  const reached = cursors?.moveTo(pinned.cursors);
   for (const load of loads) {
     if (isGuardedAppend(load) && fingerprint !== undefined && splits.length > 0)
       load.appendKeys.push(inputKey(load, withTransforms(run, load, fingerprint)));
@@ -120,10 +120,16 @@ async function planFlow(run: Run, { targets, planner, compiled }: Described): Pr
     rows,
     splits: loads.length === 0 ? [] : withStretches(splitsFor(loads, splits)),
     loads,
+    reached,
   };
 }
 
 export async function planFlows(run: Run): Promise<Flow[]> {
+  if (run.job.stream && !run.batch) {
+    throw new TidegateError('bad_usage', `${run.job.name} is a stream, which cannot be run once`, {
+      hint: 'Start it as a stream, or give its source an end, such as `until: caught_up`.',
+    });
+  }
   await recoverTargets({ ...run, targets: run.targets.filter(({ sourceAt }) => !onlyChecks(run.job, sourceAt)) });
   const drift = await Drift.recall(run);
   const described: Described[] = [];

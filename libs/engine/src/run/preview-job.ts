@@ -109,7 +109,7 @@ export function previewJob(job: Job, options: PreviewOptions): Promise<Preview> 
         }),
       ]);
       if (!comparisonOf(workspace, chain) && !options.keepsGoing)
-        for (const own of targets) refuseWindowAsWhole(chain, own, own.options.mode === 'overwrite');
+        for (const own of targets) refuseWindowAsWhole(workspace, chain, own, own.options.mode === 'overwrite');
       await lookAtDrift(watches, chain, targets);
       for (const name of Object.keys(chain.outputs))
         sources.push(await previewOutput(workspace, [chain, name], watches, options));

@@ -16,11 +16,23 @@ export async function conclude(run: Run, decisions: readonly Decided[], repeated
     const saved = decisions.flatMap(({ record }) => record.checks);
     const subjects = new Set(saved.map(({ sink }) => sink));
     report.checks = [...report.checks.filter(({ sink }) => !subjects.has(sink)), ...saved];
-    for (const { record } of decisions)
+    for (const { sink, record } of decisions) {
+      if (run.targets.some((own) => own.sink === sink && own.readsRejects)) continue;
       if (record.state === 'confirmed' || record.state === 'finished') report.rows.written += record.rows.written;
+    }
   }
   const failure = failureOf(decisions);
   if (failure) throw failure;
+}
+
+/** No rejects are nothing to publish. Their cursors move with another load, and cleaning up drops their staging. */
+function withoutEmptyRejects(loads: readonly VerifiedLoad[]): readonly VerifiedLoad[] {
+  const empty = loads.filter(
+    ({ readsRejects, sink, plan, rows }) =>
+      readsRejects && !sink.transactions && !plan.replaces && rows.written + rows.rejected === 0,
+  );
+  const [first, ...others] = loads.filter((load) => !empty.includes(load));
+  return first ? [{ ...first, marks: [first, ...empty].flatMap(({ marks }) => marks) }, ...others] : loads;
 }
 
 async function decideAll(run: Run, verified: readonly VerifiedLoad[]): Promise<Decided[]> {
@@ -33,10 +45,11 @@ async function decideAll(run: Run, verified: readonly VerifiedLoad[]): Promise<D
   for (const load of loads) await refuseOvertaken(run, load);
   run.context.signal.throwIfAborted();
   const decisions: Decided[] = [];
-  for (const { sink, staging, expectations, appendKeys, rows, checks, marks } of loads) {
+  const published = withoutEmptyRejects(loads);
+  for (const { sink, staging, expectations, appendKeys, rows, checks, marks } of published) {
     // Not retried: it may run unguarded statements.
     const decision = await staging.decide();
-    const known = { ...sink.publication(decision).summary, target: sink.label, together: loads.length };
+    const known = { ...sink.publication(decision).summary, target: sink.label, together: published.length };
     const record = { ...known, state: 'decided' as const, decision, expectations, appendKeys, rows, checks, marks };
     decisions.push({ runId: run.context.runId, sink, record });
   }
@@ -55,8 +68,12 @@ async function saveDecisions({ journal }: Run, decisions: readonly Decided[]): P
 export async function publish(run: Run, loads: readonly VerifiedLoad[]): Promise<void> {
   run.recorder.step('publish');
   const verified = loads.filter(({ sink }) => !sink.keepsNothing);
-  for (const { sink, staging } of loads) if (sink.keepsNothing) await staging.decide();
-  if (verified.length === 0) run.recorder.report.rows.written += loads[0]?.rows.written ?? 0;
+  for (const { sink, staging, rows, readsRejects } of loads) {
+    const isIdle = rows.written === 0 && (readsRejects || run.batch !== undefined);
+    if (sink.keepsNothing && !isIdle) await staging.decide();
+  }
+  if (verified.every(({ readsRejects }) => readsRejects))
+    run.recorder.report.rows.written += loads[0]?.rows.written ?? 0;
   const sinks = verified.map(({ sink }) => sink);
   return withLocks(run, sinks, run.context.signal, async () => {
     const decisions = await decideAll(run, verified);

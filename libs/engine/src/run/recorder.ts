@@ -75,6 +75,7 @@ export class Recorder {
       rows: { read: 0, written: 0, rejected: 0 },
     });
     delete this.report.cursors;
+    delete this.report.rejects;
     delete this.report.comparisons;
   }
 

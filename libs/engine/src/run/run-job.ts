@@ -1,29 +1,43 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isUsageCode, newRunId, type ErrorCode, type Job, type RunReport } from '@tidegate/job';
+import { acknowledge } from './acknowledge.ts';
 import { cleanUp } from './clean-up.ts';
 import type { RunOptions } from './options.ts';
 import { planFlows } from './plan-step.ts';
 import { publish } from './publish-step.ts';
 import { asTidegateError, Recorder } from './recorder.ts';
 import { withRun, type Run } from './run-state.ts';
+import { reportRejects } from './source-rejects.ts';
 import { stage } from './stage-step.ts';
 import { verifyFlows } from './verify-step.ts';
+import type { WorkspaceOptions } from './workspace.ts';
 
 async function runSteps(run: Run): Promise<void> {
   const flows = await planFlows(run);
   run.recorder.step('stage');
   let writers = 0;
   const staged = await stage(run, flows, () => Promise.resolve(writers++));
+  reportRejects(run, staged);
   await publish(run, await verifyFlows(run, flows, staged));
+  await acknowledge(run, flows);
 }
 
-async function runOnce(job: Job, options: RunOptions, recorder: Recorder): Promise<void> {
+/** One attempt, with all its steps in this process. */
+export async function runOnce(
+  job: Job,
+  options: RunOptions & Pick<WorkspaceOptions, 'limitsOf' | 'fence' | 'batch'>,
+  recorder: Recorder,
+): Promise<void> {
   const runId = newRunId();
   recorder.beginAttempt(runId);
   recorder.step('plan');
   const leave = await options.journal.enter(runId);
+  const fence = (): void => {
+    options.fence?.();
+    options.journal.requireAlive?.(runId);
+  };
   try {
-    await withRun(job, { ...options, runId, keepsSourcesOpen: true }, recorder, (run) =>
+    await withRun(job, { ...options, runId, fence, keepsSourcesOpen: true }, recorder, (run) =>
       runSteps(run).finally(() => cleanUp(run)),
     );
   } finally {

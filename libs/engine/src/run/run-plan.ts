@@ -36,8 +36,9 @@ export function toRunPlan({ recovered, recorder }: Run, flows: readonly Flow[]):
   const { route, routeReason, rows, checks, cursors, comparisons, drift } = recorder.report;
   const works = flows.flatMap(({ splits }, flowAt) => splits.map((split) => ({ flowAt, split })));
   const outline: Outline = {
-    flows: flows.map(({ chain, rows: stated, loads }) => ({
+    flows: flows.map(({ chain, rows: stated, loads, reached }) => ({
       chain,
+      reached,
       rows: stated,
       loads: loads.map(({ at, handle, appendKeys, marks, repair, plan: { measures, replaces, incarnation, key } }) => ({
         at,

@@ -2,7 +2,7 @@ import { TidegateError, type Job, type RunReport } from '@tidegate/job';
 import type { Stakes } from '../changes/mass-deletion.ts';
 import type { Chain } from '../chain/chain.ts';
 import { sinksByFlow } from '../chain/flow-steps.ts';
-import type { Json, SinkPlan, Source, Split, Staging } from '../contract/index.ts';
+import type { Cursor, Json, SinkPlan, Source, Split, Staging } from '../contract/index.ts';
 import type { Journal, PublicationRecord } from '../journal/journal.ts';
 import type { Mark } from '../journal/memory.ts';
 import { fencedJournal } from './fence.ts';
@@ -37,9 +37,16 @@ export interface Pinned {
   rows: Record<string, number | undefined>;
 }
 
+/** Where a source's window ends. */
+export interface Reached {
+  sourceAt: number;
+  cursor: Cursor;
+}
+
 /** Sources that are read once, for all the loads that are made of them. */
 export interface Flow extends Pinned {
   loads: Load[];
+  reached?: Reached[];
 }
 
 export function withRun<T>(

@@ -1,7 +1,8 @@
 import pLimit from 'p-limit';
 import { outputOf, type Chain } from '../chain/chain.ts';
-import { readSplit } from '../chain/read-chain.ts';
+import { readSplit, type SplitResult } from '../chain/read-chain.ts';
 import type { Reading } from '../chain/readings.ts';
+import { sumByTable, type RejectedByTable } from '../chain/rejects.ts';
 import { profileSegment, profileSplit } from '../checks/source-profile.ts';
 import { allFinished } from '../contract/all-finished.ts';
 import {
@@ -25,6 +26,8 @@ export interface StagedSplit {
   source: Profile;
   /** What went into the transforms. Only a flow's first load has them. */
   readings: Reading[];
+  /** What the sources left out. Likewise. */
+  rejected?: RejectedByTable;
 }
 
 type OnRows = (rows: number) => void;
@@ -52,7 +55,7 @@ export async function measureSplit(
   demands: readonly Demand[],
   onRows: OnRows,
   { write, readsAllText = false }: Measuring,
-): Promise<{ profiles: Profile[]; readings: Reading[] }> {
+): Promise<{ profiles: Profile[] } & Omit<SplitResult, 'stated'>> {
   if (split.parts) {
     const each: Awaited<ReturnType<typeof measureSplit>>[] = [];
     for (const part of split.parts)
@@ -61,6 +64,7 @@ export async function measureSplit(
     return {
       profiles: demands.map(({ measures }, at) => mergeProfiles(leavesOf(measures), of(at))),
       readings: each.flatMap(({ readings }) => readings),
+      rejected: sumByTable(each.map(({ rejected }) => rejected)),
     };
   }
   const parts = demands.map((demand, at) => ({
@@ -83,13 +87,13 @@ export async function measureSplit(
     await Promise.allSettled(tasks);
     for (const task of tasks) await task;
   };
-  const { stated, readings } = await readSplit(run, chain, split, { emit, onRows });
+  const { stated, readings, rejected } = await readSplit(run, chain, split, { emit, onRows });
   const profiles = parts.map(({ from, measures, columns, profiles: own }) => {
     const said = stated[from];
     if (!said) throw new Error(`nothing is stated of ${from}`);
     return profileSplit(said, own, measures, columns);
   });
-  return { profiles, readings };
+  return { profiles, readings, rejected };
 }
 
 /** Works through splits side by side, with quick retries and progress. The first failure stops the run. */
@@ -144,7 +148,7 @@ export async function stage(
     const attempt = await nextWriter();
     const writers = await allFinished(flow.loads.map(({ staging }) => staging.startSplit(attempt, split.stretch)));
     const demands = flow.loads.map(({ from, plan }) => ({ from, measures: plan.measures }));
-    const { profiles, readings } = await measureSplit(run, flow.chain, split, demands, onRows, {
+    const { profiles, readings, rejected } = await measureSplit(run, flow.chain, split, demands, onRows, {
       write: (at, segment) => itemAt(writers, at).write(segment),
     });
     const receipts = await allFinished(writers.map((writer) => writer.finish()));
@@ -153,6 +157,7 @@ export async function stage(
       receipt: itemAt(receipts, at),
       source: itemAt(profiles, at),
       readings: at === 0 ? readings : [],
+      rejected: at === 0 ? rejected : undefined,
     }));
   });
   return staged.flat();

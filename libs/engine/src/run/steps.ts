@@ -1,6 +1,7 @@
 // The steps of `runJob`, each for a process of its own. A failure is in the report; none of them throws.
 import type { Job, RunReport } from '@tidegate/job';
 import type { Json } from '../contract/index.ts';
+import { acknowledge } from './acknowledge.ts';
 import { cleanUp } from './clean-up.ts';
 import type { StepOptions } from './options.ts';
 import { discardEarlierTry, planFlows } from './plan-step.ts';
@@ -8,6 +9,7 @@ import { publish, resumePublishing } from './publish-step.ts';
 import { recoverTargets } from './recovery.ts';
 import { flowsOf, toJson, toRunPlan, type Outline, type RunPlan, type Work } from './run-plan.ts';
 import { takeStep } from './run-state.ts';
+import { reportRejects } from './source-rejects.ts';
 import { stage, type StagedSplit } from './stage-step.ts';
 import { verifyFlows } from './verify-step.ts';
 
@@ -35,6 +37,7 @@ export async function stageSplit(
     const [first] = staged;
     const read = first?.readings.length ? first.readings.map(({ found }) => found) : [first?.source];
     run.recorder.report.rows.read = read.reduce((sum, profile) => sum + (profile?.rows ?? 0), 0);
+    reportRejects(run, staged);
     return toJson(staged);
   });
   return { report, staged: result };
@@ -57,9 +60,10 @@ export async function finishRun(
     run.recovered.push(...planned.recovered);
 
     const flows = flowsOf(run, planned, works);
-    if (await resumePublishing(run, flows)) return;
     const staged = splits.flatMap((split) => split.staged as unknown as StagedSplit[]);
-    await publish(run, await verifyFlows(run, flows, staged));
+    reportRejects(run, staged);
+    if (!(await resumePublishing(run, flows))) await publish(run, await verifyFlows(run, flows, staged));
+    await acknowledge(run, flows);
   });
   return report;
 }

@@ -12,6 +12,7 @@ import { sampleDifferingRows } from './differing-rows.ts';
 import { judgeEmptiness } from './empty-load.ts';
 import { retrying } from './retry.ts';
 import type { Flow, Load, Pinned, Run } from './run-state.ts';
+import { lessRejects } from './source-rejects.ts';
 import type { StagedSplit } from './stage-step.ts';
 import { settleBounds } from './unsure-bounds.ts';
 import type { Target } from './workspace.ts';
@@ -110,10 +111,10 @@ export function verifyIntake(
 }
 
 /** The rows that an output must have: a server's own count outranks its splits'. */
-export const statedRows = ({ chain, rows }: Pinned, from: string, fromSplits: Profile): Profile => ({
-  ...fromSplits,
-  rows: (runsSql(chain) ? undefined : rows[outputOf(chain, from).table]) ?? fromSplits.rows,
-});
+export function statedRows({ chain, rows }: Pinned, from: string, fromSplits: Profile): Profile {
+  const { table, picks } = outputOf(chain, from);
+  return { ...fromSplits, rows: (picks && rows[table]) ?? fromSplits.rows };
+}
 
 async function verify(
   run: Run,
@@ -196,13 +197,18 @@ export async function verifyFlows(
 ): Promise<VerifiedLoad[]> {
   run.recorder.step('verify');
   const verified: VerifiedLoad[] = [];
-  for (const flow of flows) {
-    const [first] = flow.loads;
+  for (const planned of flows) {
+    const [first] = planned.loads;
     if (!first) continue;
     const splitsOf = (load: Load): StagedSplit[] => staged.filter(({ sinkAt }) => sinkAt === load.at);
+    const flow = lessRejects(planned, splitsOf(first));
     const readings = splitsOf(first).flatMap((split) => split.readings);
     const intake = verifyIntake(run, flow, readings, 'Nothing was published.');
-    for (const load of flow.loads) verified.push(await verify(run, flow, load, splitsOf(load), intake));
+    for (const load of flow.loads) {
+      const own = await verify(run, flow, load, splitsOf(load), intake);
+      intake.rows ??= own.rows.read;
+      verified.push(own);
+    }
   }
   return verified;
 }

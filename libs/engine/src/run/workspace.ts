@@ -4,6 +4,8 @@ import { TidegateError, type Job, type SinkOptions } from '@tidegate/job';
 import { sinksByFlow, whatNeedsParquet } from '../chain/flow-steps.ts';
 import { Sandbox } from '../chain/sandbox.ts';
 import { closeDuckDb, type Connectors, type RunContext, type Sink, type Source } from '../contract/index.ts';
+import type { StreamBatch } from '../stream/options.ts';
+import { declaredColumnsFor } from './declared-columns.ts';
 import { fencedLimits, stickyFence } from './fence.ts';
 import type { StepOptions } from './options.ts';
 import type { Recorder } from './recorder.ts';
@@ -18,6 +20,7 @@ export interface Target {
   sourceAt: number;
   /** The step that it reads. */
   from: string;
+  readsRejects: boolean;
   filePerSegment: boolean;
   sink: Sink;
   options: SinkOptions;
@@ -40,11 +43,14 @@ export interface Workspace {
   stop(): void;
   /** Runs whose local files are no longer needed. */
   endedRuns: string[];
+  /** Set where the run is one of a stream's. */
+  batch?: StreamBatch;
 }
 
 export type WorkspaceOptions = Omit<StepOptions, 'journal'> & {
   /** Spares a process that takes all the steps from signing in again for each. */
   keepsSourcesOpen?: boolean;
+  batch?: StreamBatch;
 };
 
 /** A datasource may allow a single session, so asking for one source closes the others, unless all are kept. */
@@ -130,7 +136,7 @@ export async function withWorkspace<T>(
       hint: 'Try it with `table` in place of `tables`.',
     });
   }
-  const { connectors, runId, workRoot } = options;
+  const { connectors, runId, workRoot, batch } = options;
   const failure = new AbortController();
   const signal = options.signal ? AbortSignal.any([options.signal, failure.signal]) : failure.signal;
   setMaxListeners(0, signal);
@@ -150,12 +156,17 @@ export async function withWorkspace<T>(
     const limits = datasource === undefined ? undefined : options.limitsOf?.(datasource);
     return limits ? { ...context, limits: fencedLimits(limits, fence) } : context;
   };
-  const sources = new Sources((at, sampleRows) => {
+  const targets: Target[] = [];
+  const sources = new Sources(async (at, sampleRows) => {
     const { type, name, config, datasource } = itemAt(job.sources, at);
     const needsParquet = sampleRows === undefined ? whatNeedsParquet(job, connectors, name) : 'a preview';
-    return connectorOf(connectors.sources, type).open(config, { ...contextOf(datasource), needsParquet, sampleRows });
+    const own = { ...contextOf(datasource), needsParquet, sampleRows };
+    const source = await (batch?.sourceAt === at
+      ? batch.feed.open(own)
+      : connectorOf(connectors.sources, type).open(config, own));
+    source.typeBy?.(() => declaredColumnsFor(name, targets));
+    return source;
   }, options.keepsSourcesOpen ?? false);
-  const targets: Target[] = [];
   const endedRuns: string[] = [];
   const parallelism = job.parallelism ?? DEFAULT_PARALLELISM;
   const sandboxes = new Map<number, Sandbox>();
@@ -171,6 +182,7 @@ export async function withWorkspace<T>(
         at,
         sourceAt: job.sources.findIndex(({ name }) => name === step.sources[0]),
         from: step.from,
+        readsRejects: step.readsRejects ?? false,
         filePerSegment: connector.capabilities.filePerSegment ?? false,
         sink: await connector.open(step.config, { ...contextOf(step.datasource), position: at }),
         options: step.config,
@@ -188,6 +200,7 @@ export async function withWorkspace<T>(
       sources,
       targets,
       endedRuns,
+      batch,
       sandbox,
       stop: () => failure.abort(),
     });

@@ -1,10 +1,11 @@
 import type { RunReport } from '@tidegate/job';
-import type { Backlog } from '../contract/index.ts';
+import type { Backlog, Cursor, CursorWindow, Feed } from '../contract/index.ts';
+import type { Mark } from '../journal/memory.ts';
 import type { RunOptions, StepOptions } from '../run/options.ts';
 
 export type StreamEvent =
-  /** A batch has ended, well or badly. An idle stream has none. */
-  | { kind: 'batch'; report: RunReport }
+  /** A batch has ended, well or badly. An idle stream has none. `backlog` is what a published one left waiting. */
+  | { kind: 'batch'; report: RunReport; backlog?: Backlog }
   /** What waits beyond the last published batch. */
   | { kind: 'backlog'; backlog: Backlog }
   /** After so many failures in a row, the stream starts again in `delay` seconds. */
@@ -22,4 +23,16 @@ export interface StreamEnd {
   error: RunReport['error'];
   batches: number;
   rows: RunReport['rows'];
+}
+
+/** What makes a run one of a stream's batches. */
+export interface StreamBatch {
+  /** The endless source's place among the job's. */
+  sourceAt: number;
+  feed: Feed;
+  limit: NonNullable<CursorWindow['limit']>;
+  /** Where the last batch ended. It counts only where no sink keeps a position. */
+  after: Cursor | undefined;
+  /** Hears where the published window ends, and what the sinks now remember. */
+  onPublished(cursor: Cursor, marks: Mark[]): void;
 }
