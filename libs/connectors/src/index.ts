@@ -9,6 +9,7 @@ import { fileDatasource, fileSource } from './files/connector.ts';
 import { fileSink } from './files/sink/connector.ts';
 import { hiveDatasource, hiveSink, hiveSource } from './hive/connector.ts';
 import { impalaDatasource, impalaSource } from './impala/connector.ts';
+import { kafkaSink } from './kafka/sink/connector.ts';
 import { mySqlDatasource, mySqlSource } from './mysql/connector.ts';
 import { mySqlSink } from './mysql/sink/connector.ts';
 import { oracleDatasource, oracleSource } from './oracle/connector.ts';
@@ -30,7 +31,7 @@ export const connectors: Connectors = {
     fakeSource,
   ],
   transforms,
-  sinks: [clickHouseSink, hiveSink, mySqlSink, postgresSink, fileSink, redisSink, stdoutSink, assertSink],
+  sinks: [clickHouseSink, hiveSink, mySqlSink, postgresSink, fileSink, kafkaSink, redisSink, stdoutSink, assertSink],
   datasources: [
     hiveDatasource,
     clickHouseDatasource,

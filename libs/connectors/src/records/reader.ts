@@ -3,10 +3,12 @@ import type { ByteSink } from '../files/binary/byte-sink.ts';
 import { SegmentWriter } from '../files/segments/segment-writer.ts';
 import { Conveyor } from '../sql/rows/conveyor.ts';
 import type { RecordOptions } from './config.ts';
-import { BadRecord, bufferOf, NeedsNanos, type RowDecoder, type RowLayout, type ValueFormat } from './decoder.ts';
+import { BadRecord, bufferOf, OtherUnit, type RowDecoder, type RowLayout, type ValueFormat } from './decoder.ts';
 import { type MetadataWriter, metadataWriters } from './metadata.ts';
 import type { RawRecord, RecordOrigin, RecordReader } from './record.ts';
 import { MAX_RECORD_BYTES, Rejects } from './rejects.ts';
+
+const NO_UNIT = 'has nanoseconds and a time outside 1677 to 2262, which one row cannot hold together';
 
 /** Segments of one layout, to which a record adds a whole row or nothing. */
 class Rows {
@@ -45,8 +47,9 @@ class Rows {
   }
 
   /** Returns what kept the row out, if anything did. */
-  add(origin: RecordOrigin, record: RawRecord): BadRecord | NeedsNanos | undefined {
-    const { value } = record;
+  add(origin: RecordOrigin, record: RawRecord): BadRecord | OtherUnit | undefined {
+    const { value, problem } = record;
+    if (problem !== undefined) return new BadRecord(problem);
     if (value && value.length > MAX_RECORD_BYTES)
       return new BadRecord(`has ${value.length} bytes, and only ${MAX_RECORD_BYTES} can be read or kept`);
     const buffers = this.#buffers;
@@ -57,7 +60,7 @@ class Rows {
       for (const write of this.#metadata) write(origin, record);
       return undefined;
     } catch (error) {
-      if (!(error instanceof BadRecord || error instanceof NeedsNanos)) throw error;
+      if (!(error instanceof BadRecord || error instanceof OtherUnit)) throw error;
       buffers.forEach((buffer, at) => (buffer.length = lengths[at] as number));
       return error;
     }
@@ -79,28 +82,33 @@ export function recordReader(
   );
   const own: ReadRequest = { ...request, emit: (segment) => conveyor.put(segment) };
   const rejects = new Rejects(request, options.bad_records, cancellation);
-  let rows = new Rows(format, options, own, cancellation, false);
+  const coarse = new Rows(format, options, own, cancellation, false);
+  // The first time that is finer than microseconds switches to these for good.
+  let fine: Rows | undefined;
 
   return {
     async add(origin, records) {
       cancellation.throwIfAborted();
       failure.signal.throwIfAborted();
       for (const record of records) {
+        let rows = fine ?? coarse;
         let problem = rows.add(origin, record);
-        if (problem instanceof NeedsNanos) {
-          await rows.segments.flush();
-          rows = new Rows(format, options, own, cancellation, true);
+        if (problem instanceof OtherUnit) {
+          if (!fine) await coarse.segments.flush();
+          rows = fine ? coarse : (fine = new Rows(format, options, own, cancellation, true));
           problem = rows.add(origin, record);
         }
-        if (problem) await rejects.add(origin, record, problem.message);
+        if (problem) await rejects.add(origin, record, problem instanceof OtherUnit ? NO_UNIT : problem.message);
         else if (rows.segments.endRow()) await rows.segments.flush();
       }
     },
     async finish(count): Promise<Stated> {
-      await rows.segments.flush();
+      await fine?.segments.flush();
+      await coarse.segments.flush();
       const rejected = await rejects.finish();
       await conveyor.emptied();
-      rows.decoder.end?.();
+      coarse.decoder.end?.();
+      fine?.decoder.end?.();
       return { rows: count - (rejected?.count ?? 0), leaves: {}, ...(rejected && { rejected }) };
     },
     // The sink's failure has reached `add` or `finish`, unless another one came first.

@@ -9,6 +9,8 @@ export interface RawRecord {
   key?: Uint8Array | null;
   /** Milliseconds since 1970. */
   time?: number;
+  /** Why the source itself takes it for a bad record: `has 9 bytes, which is too many`. */
+  problem?: string;
 }
 
 export interface RecordOrigin {

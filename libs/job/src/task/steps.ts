@@ -6,7 +6,7 @@ import { suggestName } from '../suggest.ts';
 export const NAME = /^(?!\.+$)[\p{L}\p{M}\p{Nd}._-]{1,100}$/u;
 
 /** They touch no file and no server. Any other source or sink, a new kind too, is reached only through a datasource. */
-export const UNCONNECTED_TYPES: readonly string[] = ['fake', 'stdout', 'assert'];
+export const UNCONNECTED_TYPES: readonly string[] = ['fake', 'fakestream', 'stdout', 'assert'];
 
 // The message never repeats the value, which may be a URL with a password.
 const notADatasource = {

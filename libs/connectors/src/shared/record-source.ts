@@ -1,0 +1,66 @@
+import { createHash } from 'node:crypto';
+import type { CursorWindow, Json, RunContext, Source, SplitPlan, Tracking } from '@tidegate/engine/contract';
+import { TidegateError } from '@tidegate/job';
+import type { RecordOptions } from '../records/config.ts';
+import { openRecordFormat } from '../records/format.ts';
+import type { ColumnHints, RawRecord, RecordFormat, RecordReader } from '../records/record.ts';
+
+export const SAMPLE_RECORDS = 1000;
+
+/** Records in one order, with a position among them. */
+export interface RecordLog {
+  identity: string;
+  label: string;
+  routeReason: string;
+  /** What the cursor counts. */
+  unit: string;
+  /** The same for the same records. */
+  subject: unknown;
+  sample(): Promise<RawRecord[]>;
+  plan(window: Pick<CursorWindow, 'after' | 'limit'>): Promise<SplitPlan>;
+  /** Adds a split's records, and returns how many there should be. */
+  read(spec: Json, reader: RecordReader): Promise<number>;
+}
+
+export const positionIn = (column: string, subject: unknown): Tracking => ({
+  cursor: { column, subject: createHash('sha256').update(JSON.stringify(subject)).digest('hex'), isPosition: true },
+});
+
+/** The value of a cursor that counts records. */
+export function countIn(value: string | null | undefined): number {
+  if (/^\d{1,15}$/.test(value ?? '0')) return Number(value ?? 0);
+  throw new TidegateError('bad_usage', `the cursor "${value}" is not a number of records`, {
+    hint: 'Reset it to a whole number.',
+  });
+}
+
+export function recordSource(log: RecordLog, options: RecordOptions, context: RunContext): Source {
+  const { identity, label, routeReason } = log;
+  const hints: ColumnHints = { sample: () => log.sample() };
+  let opened: Promise<RecordFormat> | undefined;
+  const format = (): Promise<RecordFormat> => (opened ??= openRecordFormat(options, context, hints));
+  const nothing = (): Promise<undefined> => Promise.resolve(undefined);
+  const look = context.sampleRows === undefined ? undefined : { rows: context.sampleRows, bytes: Infinity };
+  return {
+    identity,
+    check: nothing,
+    missing: nothing,
+    discard: nothing,
+    close: nothing,
+    typeBy: (target) => void (hints.target = target),
+    async describe() {
+      const { columns } = await format();
+      const tracking = positionIn(log.unit, log.subject);
+      return { label, columns, route: 'rows', routeReason, statements: [], tracking };
+    },
+    plan: (_, { window } = {}) => log.plan({ after: window?.after, limit: look ?? window?.limit }),
+    async read({ spec }, request) {
+      const reader = (await format()).reader(request);
+      try {
+        return await reader.finish(await log.read(spec, reader));
+      } finally {
+        await reader.close();
+      }
+    },
+  };
+}
