@@ -45,6 +45,10 @@ import { SchedulerService } from './schedules/scheduler.service.ts';
 import { Sweeper } from './schedules/sweeper.ts';
 import { Ticker } from './schedules/ticker.ts';
 import type { ServerRole } from './settings.ts';
+import { Keeper } from './streams/keeper.service.ts';
+import { MonitorService } from './streams/monitor.service.ts';
+import { StreamsController } from './streams/streams.controller.ts';
+import { StreamsService } from './streams/streams.service.ts';
 import { Parents } from './tables/parents.ts';
 import { TablesController } from './tables/tables.controller.ts';
 import { GitService } from './tasks/git.service.ts';
@@ -100,6 +104,7 @@ const PARTS: Record<ServerRole, Part[]> = {
       controllers: [TriggersController, RunsController],
       providers: [TriggersService, BackfillsService, RunsService, RunStream],
     },
+    { controllers: [StreamsController], providers: [StreamsService, MonitorService] },
     { controllers: [CursorsController], providers: [CursorsService] },
     { controllers: [DriftController], providers: [DriftService] },
     { controllers: [ImportsController], providers: [ImportsService, LaunchesService] },
@@ -109,7 +114,7 @@ const PARTS: Record<ServerRole, Part[]> = {
     { controllers: [AuditController], providers: [AuditService] },
   ],
   scheduler: [{ providers: [SchedulerService, Ticker, Dispatcher, Sweeper, Parents] }, { providers: [Courier] }],
-  worker: [{ providers: [WorkerService, Assignments, AttemptSteps, SplitSteps, Waits] }],
+  worker: [{ providers: [WorkerService, Assignments, AttemptSteps, SplitSteps, Waits, Keeper] }],
 };
 
 @Module({})

@@ -36,6 +36,8 @@ const environmentSchema = z.object({
   TIDEGATE_PROXIES: count(0, 10).default(0),
   TIDEGATE_SPLITS: count(1, 256).optional(),
   TIDEGATE_STALL_SECONDS: count(1, 3600).default(15),
+  TIDEGATE_STREAMS: count(0, 1000).default(16),
+  TIDEGATE_LEASE_SECONDS: count(2, 600).default(10),
   TIDEGATE_SMTP_URL: z.url({ protocol: /^smtps?$/ }).optional(),
   TIDEGATE_MAIL_FROM: z.string().default('tidegate@localhost'),
   TIDEGATE_OIDC_ISSUER: webUrl.optional(),

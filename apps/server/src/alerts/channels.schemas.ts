@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { problemSchema } from '../http/errors.ts';
 import { emailSchema, instantSchema, nameSchema } from '../http/schemas.ts';
-import { ALERT_EVENTS } from './raise.ts';
+import { ALERT_EVENTS, STREAM_EVENTS } from './raise.ts';
 
 const WRITE_ONLY = { writeOnly: true, format: 'password' };
 
@@ -110,10 +110,10 @@ export type TestOutcome = z.output<typeof testOutcomeSchema>;
 export const deliverySchema = z
   .object({
     id: z.string(),
-    event: z.enum(ALERT_EVENTS),
-    runId: z.string(),
+    event: z.enum([...ALERT_EVENTS, ...STREAM_EVENTS]),
+    runId: z.string().nullable().describe('Null where it is about a stream.'),
     task: z.string(),
-    interval: z.string(),
+    interval: z.string().nullable(),
     status: z.enum(['pending', 'sent', 'given_up']),
     tries: z.int(),
     error: problemSchema.nullable().describe('Why the last try failed.'),

@@ -26,6 +26,7 @@ import { guardOf } from './post-json.ts';
 import type { AlertEvent, AlertMessage } from './raise.ts';
 import { Sender } from './sender.ts';
 import { newWebhookSecret } from './services.ts';
+import { taskNameOf } from './wording.ts';
 
 const MAX_CHANNELS = 100;
 
@@ -38,13 +39,13 @@ const channelView = ({ name, type, summary, events, allTasks }: AlertChannel): C
 });
 
 function deliveryView({ id, runId, message, tries, error, createdAt, sentAt, nextTryAt }: Alert): Delivery {
-  const { event, run } = stored<AlertMessage>(message);
+  const told = stored<AlertMessage>(message);
   return {
     id,
-    event,
+    event: told.event,
     runId,
-    task: run.task.name,
-    interval: run.interval.label,
+    task: taskNameOf(told),
+    interval: 'run' in told ? told.run.interval.label : null,
     status: sentAt ? 'sent' : nextTryAt ? 'pending' : 'given_up',
     tries,
     error: error === null ? null : stored<Problem>(error),
@@ -124,7 +125,9 @@ export class ChannelsService {
 
   async deliveries(caller: Caller, name: string, { limit, after }: ById): Promise<Page<Delivery>> {
     const alerts = await this.database.inTenant(caller, async ({ db }) => {
-      const where = { channelId: (await channelNamed(db, name)).id, id: { lt: after }, run: readableRuns(caller) };
+      const task = { tenantId: caller.tenantId, ownerId: caller.access.filter('read Task').ownerId };
+      const readable = [{ run: readableRuns(caller) }, { task }];
+      const where = { channelId: (await channelNamed(db, name)).id, id: { lt: after }, OR: readable };
       return db.alert.findMany({ where, orderBy: { id: 'desc' }, take: limit + 1 });
     });
     return page(alerts, limit, ({ id }) => id, deliveryView);

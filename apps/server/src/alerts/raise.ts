@@ -1,17 +1,22 @@
 import type { Check, SchemaChange } from '@tidegate/job';
-import type { Work } from '../database/database.ts';
-import type { Run } from '../database/generated/client.ts';
+import type { Db, Work } from '../database/database.ts';
+import type { Run, Task } from '../database/generated/client.ts';
 import { stored } from '../database/text.ts';
 import { runView } from '../runs/run-view.ts';
 import type { RunView } from '../runs/runs.schemas.ts';
+import { streamOf, streamView } from '../streams/stream-view.ts';
+import type { StreamView } from '../streams/streams.schemas.ts';
 import { isParent, mismatchesOfTables } from '../tables/table-runs.ts';
 
 export const ALERT_EVENTS = ['failure', 'mismatch', 'deadline', 'schema'] as const;
 export type AlertEvent = (typeof ALERT_EVENTS)[number];
 
+/** Only streams have these. A channel hears of them under the event that they end, and of lag under `deadline`. */
+export const STREAM_EVENTS = ['recovery', 'lag', 'caught_up'] as const;
+
 const MAX_LISTED = 10;
 
-export interface AlertMessage {
+export interface RunAlert {
   event: AlertEvent;
   /** Its slug. */
   tenant: string;
@@ -24,6 +29,26 @@ export interface AlertMessage {
   vanished?: string[] | undefined;
 }
 
+export interface StreamAlert extends Omit<RunAlert, 'event' | 'run'> {
+  event: Exclude<AlertEvent, 'deadline'> | (typeof STREAM_EVENTS)[number];
+  task: Pick<Task, 'id' | 'name'>;
+  stream: StreamView;
+}
+
+export type AlertMessage = RunAlert | StreamAlert;
+
+async function audienceOf(
+  db: Db,
+  taskId: string,
+  event: AlertEvent,
+): Promise<{ channels: { id: string }[]; slug: string }> {
+  const { tenantId, channels: named } = await db.task.findUniqueOrThrow({ where: { id: taskId } });
+  const channels = await db.alertChannel.findMany({
+    where: { tenantId, events: { has: event }, OR: [{ allTasks: true }, { name: { in: named } }] },
+  });
+  return { channels, slug: (await db.tenant.findUniqueOrThrow({ where: { id: tenantId } })).slug };
+}
+
 /** Puts an alert in the outbox of each channel that wants it. */
 export async function raiseAlert(
   { db, signal }: Work,
@@ -32,12 +57,8 @@ export async function raiseAlert(
   { changes, vanished }: Pick<AlertMessage, 'changes' | 'vanished'> = {},
 ): Promise<void> {
   const { id: runId, tenantId } = run;
-  const task = await db.task.findUniqueOrThrow({ where: { id: run.taskId } });
-  const channels = await db.alertChannel.findMany({
-    where: { tenantId, events: { has: event }, OR: [{ allTasks: true }, { name: { in: task.channels } }] },
-  });
+  const { channels, slug } = await audienceOf(db, run.taskId, event);
   if (channels.length === 0) return;
-  const { slug } = await db.tenant.findUniqueOrThrow({ where: { id: tenantId } });
   const verifications = await db.verification.findMany({
     where: { runId, attempt: run.attemptCount, isMatched: false },
   });
@@ -53,7 +74,32 @@ export async function raiseAlert(
     mismatches,
     changes: changes?.slice(0, MAX_LISTED),
     vanished: vanished?.slice(0, MAX_LISTED),
-  } satisfies AlertMessage);
+  } satisfies RunAlert);
   await db.alert.createMany({ data: channels.map(({ id }) => ({ tenantId, channelId: id, runId, message })) });
+  signal('alerts');
+}
+
+/** Tells the channels that want `heardAs` of the stream as it is now, and writes the same to the audit log. */
+export async function raiseStreamAlert(
+  { db, audit, signal }: Work,
+  taskId: string,
+  event: StreamAlert['event'],
+  heardAs: AlertEvent,
+  { mismatches = [], changes }: Partial<Pick<StreamAlert, 'mismatches' | 'changes'>> = {},
+): Promise<void> {
+  const row = await streamOf(db, taskId);
+  const [{ tenantId }, task, stream] = [row, { id: taskId, name: row.task.name }, streamView(row)];
+  const details = { version: stream.version, error: stream.error?.code, changes };
+  audit({ tenantId, action: `stream.${event}`, subject: task, details });
+  const { channels, slug } = await audienceOf(db, taskId, heardAs);
+  const message = JSON.stringify({
+    event,
+    tenant: slug,
+    task,
+    stream,
+    mismatches: mismatches.slice(0, MAX_LISTED),
+    changes: changes?.slice(0, MAX_LISTED),
+  } satisfies StreamAlert);
+  await db.alert.createMany({ data: channels.map(({ id }) => ({ tenantId, channelId: id, taskId, message })) });
   signal('alerts');
 }

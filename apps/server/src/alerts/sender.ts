@@ -54,7 +54,7 @@ export class Sender {
     const data = { ...facts, summary: headlineOf(message), link: linkOf(message, publicUrl) };
     return this.send(channel, {
       id: first.id,
-      payload: { type: `run.${event}`, timestamp: first.createdAt, data },
+      payload: { type: `${'run' in message ? 'run' : 'stream'}.${event}`, timestamp: first.createdAt, data },
       textFor: (medium) => digestOf([message, ...others.map(messageOf)], publicUrl, medium),
     });
   }

@@ -1,5 +1,5 @@
 import { describeChange } from '@tidegate/job';
-import type { AlertMessage } from './raise.ts';
+import type { AlertMessage, RunAlert, StreamAlert } from './raise.ts';
 
 /** What a medium can carry. */
 export interface Medium {
@@ -28,10 +28,25 @@ export function clip(text: string, maxBytes: number): string {
 /** A line break in a name or an error must not start a header, or what looks like another alert. */
 export const oneLine = (text: string): string => text.replaceAll(/[\s\p{Cc}]+/gu, ' ').trim();
 
-export const linkOf = ({ tenant, run }: AlertMessage, publicUrl: string): string =>
-  `${publicUrl}/run/?tenant=${tenant}&id=${run.id}`;
+export const taskNameOf = (message: AlertMessage): string => ('run' in message ? message.run : message).task.name;
 
-export function headlineOf({ event, tenant, run, vanished }: AlertMessage): string {
+export const linkOf = (message: AlertMessage, publicUrl: string): string =>
+  'run' in message
+    ? `${publicUrl}/run/?tenant=${message.tenant}&id=${message.run.id}`
+    : `${publicUrl}/task/?tenant=${message.tenant}&name=${encodeURIComponent(message.task.name)}`;
+
+function newsOfStream({ event, stream }: StreamAlert): string {
+  return {
+    failure: stream.state === 'failed' ? 'the stream has failed' : 'the stream keeps failing, and goes on trying',
+    mismatch: 'a batch of the stream does not match its source',
+    schema: "the stream found that its source's columns have changed",
+    recovery: 'the stream has recovered',
+    lag: 'the stream is lagging',
+    caught_up: 'the stream has caught up',
+  }[event];
+}
+
+function newsOfRun({ event, run, vanished }: RunAlert): string {
   const outcome = {
     failure: 'failed',
     mismatch: 'does not match its source',
@@ -39,16 +54,36 @@ export function headlineOf({ event, tenant, run, vanished }: AlertMessage): stri
     schema: `found that its source's ${vanished?.length ? 'tables' : 'columns'} have changed`,
   }[event];
   const kind = run.kind === 'compare' ? 'comparison' : run.kind;
-  return oneLine(`${tenant}/${run.task.name}: the ${kind} of ${run.interval.label} ${outcome}`);
+  return `the ${kind} of ${run.interval.label} ${outcome}`;
 }
 
-function detailsOf({ event, run, mismatches, changes = [], vanished = [] }: AlertMessage): string[] {
-  const { status, waitingFor, error } = run;
+export const headlineOf = (message: AlertMessage): string =>
+  oneLine(`${message.tenant}/${taskNameOf(message)}: ${'run' in message ? newsOfRun(message) : newsOfStream(message)}`);
+
+/** How far something is that is late. */
+function standingOf(message: AlertMessage): string[] {
+  if ('run' in message) {
+    const { status, waitingFor } = message.run;
+    return message.event === 'deadline' ? [`Status: ${status}${waitingFor ? ` (${waitingFor})` : ''}`] : [];
+  }
+  if (message.event !== 'lag') return [];
+  const { state, lag } = message.stream;
+  const figures = [
+    [lag.rows, 'records'],
+    [lag.bytes, 'bytes'],
+    [lag.seconds, 'seconds'],
+  ].filter(([figure]) => figure);
+  return [`State: ${state.replace('_', ' ')}`, ...figures.map(([figure, unit]) => `Behind by ${figure} ${unit}`)];
+}
+
+function detailsOf(message: AlertMessage): string[] {
+  const { mismatches, changes = [], vanished = [] } = message;
+  const { error } = 'run' in message ? message.run : message.stream;
   const figures = mismatches.map(
     ({ sink, name, source, target }) => `${sink}, ${name}: source ${source}, target ${target}`,
   );
   return [
-    ...(event === 'deadline' ? [`Status: ${status}${waitingFor ? ` (${waitingFor})` : ''}`] : []),
+    ...standingOf(message),
     ...(error ? [`Error: ${error.message}`, `Remedy: ${error.hint}`] : []),
     ...figures,
     ...vanished.map((table) => `${table} is no longer in the source, or the account may no longer read it`),
@@ -65,7 +100,7 @@ function entryOf(message: AlertMessage, publicUrl: string, { maxBytes, escape }:
 
 function tallyOf(messages: AlertMessage[]): string {
   const counts = new Map<string, number>();
-  for (const { run } of messages) counts.set(run.task.name, (counts.get(run.task.name) ?? 0) + 1);
+  for (const name of messages.map(taskNameOf)) counts.set(name, (counts.get(name) ?? 0) + 1);
   return clip(oneLine([...counts].map(([task, count]) => `${task} (${count})`).join(', ')), MAX_TALLY_BYTES);
 }
 

@@ -15,7 +15,8 @@ export class CursorsController {
 
   @Route('POST', 'reset', {
     needs: 'change Task',
-    summary: 'Move its cursors to a value, or to the beginning. A run that is reading meanwhile starts again',
+    summary:
+      'Move its cursors to a value, or to the beginning. A run that is reading meanwhile starts again; a stream must be stopped',
     returns: cursorListSchema,
   })
   resetCursors(

@@ -26,7 +26,7 @@ export const resetSchema = z.strictObject({
   to: z
     .string()
     .trim()
-    .max(100)
+    .max(100_000)
     .nullable()
     .describe('The value that the next run goes on from. With null, it reads as a first run does.'),
   target: z.string().max(100).optional().describe("A target's `id`. By default, all of them."),

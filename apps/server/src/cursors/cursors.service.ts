@@ -9,11 +9,13 @@ import { Database, type Db, type Work } from '../database/database.ts';
 import type { Memory, Task } from '../database/generated/client.ts';
 import { sha256 } from '../database/text.ts';
 import { badRequest, conflict, found } from '../http/errors.ts';
+import { requireStopped } from '../streams/find-stream.ts';
 import { findTask } from '../tasks/find-task.ts';
 import { currentDefinition } from '../tasks/save-task.ts';
 import type { CursorList, Reset } from './cursors.schemas.ts';
 
 const LOCK_WAIT_MS = 10_000;
+const RESET = 'reset its position';
 const TIME = /^\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)?)?$/;
 const FORMS = [
   { fits: (text: string) => /^-?\d+(\.\d+)?$/.test(text), example: 'a number, such as 42' },
@@ -41,15 +43,18 @@ async function listOf(db: Db, task: Task): Promise<CursorList> {
   return { items };
 }
 
-function requireFitting(to: string, { target, cursors }: CursorMemory): void {
+function requireFitting({ isStream }: Task, to: string, { target, cursors }: CursorMemory): void {
   if (cursors.length === 0)
     throw conflict(
       `${target} has no cursor to move, since it was reset to the beginning`,
-      'Run the task first, or give its source `incremental.start`.',
+      isStream
+        ? 'Start the stream first, or give its source a `start`.'
+        : 'Run the task first, or give its source `incremental.start`.',
     );
   for (const { column, value } of cursors) {
-    const forms = FORMS.filter(({ fits }) => value === null || fits(value));
-    if (!forms.some(({ fits }) => fits(to)))
+    const forms = FORMS.filter(({ fits }) => (value === null ? !isStream : fits(value)));
+    // Otherwise it is a place in a log, which only its source can read.
+    if (forms.length > 0 && !forms.some(({ fits }) => fits(to)))
       throw badRequest(
         `to: "${to}" is no value of ${column}`,
         `Give ${forms.map(({ example }) => example).join(', or ')}.`,
@@ -60,7 +65,7 @@ function requireFitting(to: string, { target, cursors }: CursorMemory): void {
 async function resetRow({ db, audit }: Work, task: Task, row: Memory, to: string | null): Promise<void> {
   const { taskId, kind, resource } = row;
   const memory = memoryIn(row);
-  if (to !== null) requireFitting(to, memory);
+  if (to !== null) requireFitting(task, to, memory);
   await db.memory.update({
     where: { taskId_kind_resource: { taskId, kind, resource } },
     data: { value: JSON.stringify(resetCursors(memory, to, randomUUID())) },
@@ -86,6 +91,7 @@ export class CursorsService {
       const task = await findTask(db, caller, key, 'change Task');
       const rows = (await rowsOf(db, task)).filter((row) => target === undefined || idOf(row) === target);
       found(rows[0], `such cursor of ${task.name}`);
+      if (task.isStream) await requireStopped(db, task, RESET);
       const { sinks } = readTaskSteps((await currentDefinition(db, task)).text);
       if (!appendAgain && mayAppend(sinks))
         throw conflict(
@@ -97,6 +103,7 @@ export class CursorsService {
     });
     return this.holdingTables(task, resources, () =>
       this.database.inTenant(caller, async (work) => {
+        if (task.isStream) await requireStopped(work.db, task, RESET);
         for (const row of await rowsOf(work.db, task, resources)) await resetRow(work, task, row, to);
         return listOf(work.db, task);
       }),

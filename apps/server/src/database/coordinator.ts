@@ -13,6 +13,10 @@ const PING_MS = 2000;
 /** Shorter than Postgres's patience with us, so that we give a lock up before another process can take it. */
 const ANSWER_MS = 15_000;
 
+/** The session that holds the lock named $1. */
+const HOLDER = `pg_locks JOIN pg_stat_activity USING (pid) WHERE locktype = 'advisory' AND granted
+  AND datname = current_database() AND (classid::bigint << 32 | objid::bigint) = hashtextextended($1, 0)`;
+
 export interface Lock {
   release: Release;
   /** Aborted if the connection broke, and so the lock is gone. */
@@ -34,12 +38,15 @@ interface Link {
 @Injectable()
 export class Coordinator {
   private readonly url: string;
+  private readonly name: string;
   private readonly signals = new EventEmitter().setMaxListeners(0);
   private readonly ping = setInterval(() => void this.isConnected(), PING_MS).unref();
   private link: Promise<Link> | undefined;
+  private isClosed = false;
 
-  constructor(url: string) {
+  constructor(url: string, name = 'tidegate-locks') {
     this.url = url;
+    this.name = name;
   }
 
   async isConnected(): Promise<boolean> {
@@ -102,12 +109,22 @@ export class Coordinator {
 
   /** Whether the process that holds a lock has stopped pinging, for this long or for three pings. */
   async isHolderSilent(name: string, seconds: number): Promise<boolean> {
-    const sql = `SELECT state_change < now() - make_interval(secs => $2) AS answer FROM pg_locks JOIN pg_stat_activity USING (pid)
-      WHERE locktype = 'advisory' AND granted AND datname = current_database() AND (classid::bigint << 32 | objid::bigint) = hashtextextended($1, 0)`;
+    const sql = `SELECT state_change < now() - make_interval(secs => $2) AS answer FROM ${HOLDER}`;
     return this.ask(await this.connected(), sql, name, String(Math.max(seconds, (3 * PING_MS) / 1000)));
   }
 
+  /** Ends the connection that holds a lock, which frees all of its locks. Its process must be fenced off already. */
+  async evictHolder(name: string): Promise<void> {
+    await this.confirm(`SELECT pg_terminate_backend(pid) AS answer FROM ${HOLDER}`, name);
+  }
+
+  /** Whether a statement gives a true `answer`. It waits for no connection of the pool, and must wait for no row. */
+  async confirm(sql: string, ...values: string[]): Promise<boolean> {
+    return this.ask(await this.connected(), sql, ...values);
+  }
+
   async close(): Promise<void> {
+    this.isClosed = true;
     clearInterval(this.ping);
     await (await this.link?.catch(() => undefined))?.client.end();
   }
@@ -125,6 +142,7 @@ export class Coordinator {
   }
 
   private connected(): Promise<Link> {
+    if (this.isClosed) return Promise.reject(new Error('the connection that holds locks is closed'));
     this.link ??= this.connect();
     return this.link;
   }
@@ -132,7 +150,7 @@ export class Coordinator {
   private async connect(): Promise<Link> {
     const client = new pg.Client({
       connectionString: this.url,
-      application_name: 'tidegate-locks',
+      application_name: this.name,
       options: SESSION_OPTIONS,
       connectionTimeoutMillis: ANSWER_MS,
       query_timeout: ANSWER_MS,

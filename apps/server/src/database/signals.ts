@@ -1,7 +1,7 @@
 import type { Prisma } from './generated/client.ts';
 
 /** A hint that it is worth looking now. One may get lost, so every listener also looks from time to time. */
-export type Signal = 'dispatch' | 'alerts' | `run ${string}` | `stop ${string}`;
+export type Signal = 'dispatch' | 'alerts' | 'streams' | `run ${string}` | `stop ${string}`;
 
 export const SIGNAL_CHANNEL = 'tidegate';
 

@@ -4,6 +4,7 @@ import { collectDefaultMetrics, Counter, Gauge, Histogram, register } from 'prom
 import { Database } from '../database/database.ts';
 import { log } from '../log.ts';
 import { ACTIVE } from '../runs/status.ts';
+import { measureStreams } from '../streams/metrics.ts';
 
 // No label names a tenant or a task, so the figures give nothing of theirs away.
 const requestSeconds = new Histogram({
@@ -59,6 +60,7 @@ export class Metrics {
     for (const status of ACTIVE) activeRuns.set({ status }, await run.count({ where: { status, parentId: null } }));
     const oldest = (await task.aggregate({ _min: { nextTickAt: true } }))._min.nextTickAt;
     tickDelay.set(oldest ? Math.max(0, Date.now() - oldest.getTime()) / 1000 : 0);
+    await measureStreams(this.database.system);
     return register.metrics();
   }
 }

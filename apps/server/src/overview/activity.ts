@@ -8,6 +8,7 @@ import { readableRuns } from '../runs/find-run.ts';
 import { runView } from '../runs/run-view.ts';
 import { ACTIVE, type RunStatus } from '../runs/status.ts';
 import { SERVER_ROLES } from '../settings.ts';
+import { stateOf, streamsOf } from '../streams/stream-view.ts';
 import type { Activity, Volume } from './overview.schemas.ts';
 import { isReadable, liveTasks } from './readable.ts';
 
@@ -19,7 +20,7 @@ export async function volumeOf(db: Db, caller: Caller, zone: string): Promise<Vo
   const today = DateTime.now().setZone(zone).startOf('day');
   const days = Array.from({ length: VOLUME_DAYS }, (_, at) => today.minus({ days: VOLUME_DAYS - 1 - at }));
   const starts = days.map((day) => day.toJSDate());
-  const sums = await db.$queryRaw<(Omit<Volume['items'][number], 'day'> & { number: number })[]>`
+  const sums = await db.$queryRaw<(Omit<Volume['items'][number], 'day' | 'streamed'> & { number: number })[]>`
     SELECT width_bucket("scheduledAt", ${starts}::timestamptz[]) AS number,
       coalesce(sum("rowsWritten") FILTER (WHERE status = 'succeeded' OR "tablesAtOnce" IS NOT NULL), 0) AS rows,
       count(*) FILTER (WHERE status = 'succeeded')::int AS matched,
@@ -28,10 +29,21 @@ export async function volumeOf(db: Db, caller: Caller, zone: string): Promise<Vo
     FROM "Run" WHERE "tenantId" = ${caller.tenantId}::uuid AND id >= ${idsBetween(starts[0], undefined).gte}::uuid
       AND kind = 'load' AND "parentId" IS NULL AND ${isReadable(caller, Prisma.sql`"taskId"`)}
     GROUP BY 1`;
+  const ofStreams = await db.$queryRaw<{ number: number; rows: number }[]>`
+    SELECT width_bucket(at, ${starts}::timestamptz[]) AS number, sum("rowsWritten") AS rows FROM "StreamBucket"
+    WHERE unit = 'hour' AND at >= ${starts[0]} AND ${isReadable(caller, Prisma.sql`"taskId"`)} GROUP BY 1`;
   return {
     items: days.map((day, at) => {
       const { rows = 0, matched = 0, mismatched = 0, failed = 0 } = sums.find(({ number }) => number === at + 1) ?? {};
-      return { day: day.toFormat('yyyy-MM-dd', { locale: 'en' }), rows, matched, mismatched, failed };
+      const streamed = ofStreams.find(({ number }) => number === at + 1)?.rows ?? 0;
+      return {
+        day: day.toFormat('yyyy-MM-dd', { locale: 'en' }),
+        rows: rows + streamed,
+        streamed,
+        matched,
+        mismatched,
+        failed,
+      };
     }),
   };
 }
@@ -50,9 +62,16 @@ export async function workOf(db: Db, caller: Caller): Promise<Omit<Activity, 'pr
     orderBy: [{ nextTickAt: 'asc' }, { name: 'asc' }],
     take: MAX_LISTED,
   });
+  const streams = await streamsOf(db, { ...liveTasks(caller), stream: { isWanted: true } });
+  const { maxRunning, maxStreams } = await db.tenant.findUniqueOrThrow({ where: { id: caller.tenantId } });
   return {
     tasks: await db.task.count({ where: liveTasks(caller) }),
-    quota: (await db.tenant.findUniqueOrThrow({ where: { id: caller.tenantId } })).maxRunning,
+    quota: maxRunning,
+    streams: {
+      started: streams.length,
+      running: streams.filter((stream) => stateOf(stream) === 'running').length,
+      quota: maxStreams,
+    },
     running: countOf('running'),
     queued: countOf('queued'),
     waiting: countOf('waiting'),

@@ -11,6 +11,7 @@ import type { Db } from '../database/database.ts';
 import type { Task } from '../database/generated/client.ts';
 import { coveredStarts, lastCatchUp, LONGEST_INTERVAL_MS } from '../runs/coverage.ts';
 import { WHOLE_TABLE } from '../runs/publications.ts';
+import { refuseIfStream } from '../streams/find-stream.ts';
 import { currentDefinition } from '../tasks/save-task.ts';
 import { versionOf } from '../tasks/task-job.ts';
 import { stateOf, type Evidence } from './interval-state.ts';
@@ -63,6 +64,7 @@ function evidenceWithin(db: Db, { id }: Task, { start, end }: Interval): Promise
 }
 
 export async function intervalStates(db: Db, task: Task, { from, to }: Range): Promise<IntervalState[]> {
+  refuseIfStream(task, 'intervals');
   const { settings } = await currentDefinition(db, task);
   const intervals = intervalsBetween(settings, from, to, MAX_INTERVALS);
   const [first, last] = [intervals[0], intervals.at(-1)];

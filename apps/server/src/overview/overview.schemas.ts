@@ -1,8 +1,9 @@
 import { IANAZone } from 'luxon';
 import * as z from 'zod';
-import { instantSchema } from '../http/schemas.ts';
+import { flagSchema, instantSchema } from '../http/schemas.ts';
 import { dateSchema, runSchema } from '../runs/runs.schemas.ts';
 import { SERVER_ROLES } from '../settings.ts';
+import { streamSchema } from '../streams/streams.schemas.ts';
 import { taskQuerySchema, taskSchema } from '../tasks/tasks.schemas.ts';
 
 const briefRunSchema = runSchema
@@ -23,7 +24,10 @@ export type Summary = z.output<typeof summarySchema>;
 
 export const summaryQuerySchema = taskQuerySchema.extend({
   search: z.string().max(100).optional().describe('Part of its name or description, or of a table.'),
-  status: runSchema.shape.status.optional().describe('Of its newest load or check.'),
+  status: runSchema.shape.status
+    .optional()
+    .describe('Of its newest load or check. A started stream is running or failed.'),
+  stream: flagSchema.optional().describe('Only streams, or only the others.'),
 });
 export type SummaryQuery = z.output<typeof summaryQuerySchema>;
 
@@ -39,6 +43,17 @@ export const troublesSchema = z
         rerunId: z.string().nullable().describe('A later load of the interval that has not ended.'),
       }),
     ),
+    streams: z
+      .array(
+        z.object({
+          kind: z.enum(['failed', 'lagging']),
+          task: z.object({ id: z.string(), name: z.string() }),
+          stream: streamSchema,
+        }),
+      )
+      .describe(
+        'Started streams that have failed, keep failing, or are past their `max_lag`. They are not in `total`.',
+      ),
   })
   .meta({ id: 'Troubles' });
 export type Troubles = z.output<typeof troublesSchema>;
@@ -53,7 +68,16 @@ export const volumeQuerySchema = z.strictObject({
 export const volumeSchema = z
   .object({
     items: z
-      .array(z.object({ day: z.string(), rows: z.number(), matched: z.int(), mismatched: z.int(), failed: z.int() }))
+      .array(
+        z.object({
+          day: z.string(),
+          rows: z.number(),
+          streamed: z.number().describe('The part of `rows` that streams published.'),
+          matched: z.int(),
+          mismatched: z.int(),
+          failed: z.int(),
+        }),
+      )
       .describe('Loads by the day of their scheduled time, up to today.'),
   })
   .meta({ id: 'Volume' });
@@ -66,6 +90,11 @@ export const activitySchema = z
     running: z.int(),
     queued: z.int(),
     waiting: z.int(),
+    streams: z.object({
+      started: z.int(),
+      running: z.int(),
+      quota: z.int().describe('How many the whole tenant may have started.'),
+    }),
     runs: z.array(runSchema).describe('The oldest of those that are running.'),
     upcoming: z.array(z.object({ name: z.string(), at: instantSchema })),
     processes: z.array(z.object({ name: z.string(), roles: z.array(z.enum(SERVER_ROLES)), startedAt: instantSchema })),

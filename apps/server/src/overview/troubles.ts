@@ -4,8 +4,9 @@ import { Prisma } from '../database/generated/client.ts';
 import { found } from '../http/errors.ts';
 import { idsBetween } from '../http/schemas.ts';
 import { runView } from '../runs/run-view.ts';
+import { isMeantToRun, streamsOf, streamView } from '../streams/stream-view.ts';
 import type { Troubles } from './overview.schemas.ts';
-import { isReadable } from './readable.ts';
+import { isReadable, liveTasks } from './readable.ts';
 
 const DAYS = 30;
 const MAX_LISTED = 50;
@@ -27,6 +28,18 @@ const IS_COMPARISON = Prisma.sql`run.kind IN ('compare', 'repair')`;
 
 /** Only a comparison sees what another has found. */
 const DOES_AS_MUCH = Prisma.sql`CASE WHEN ${IS_COMPARISON} THEN later.comparisons IS NOT NULL ELSE later.kind = 'load' END`;
+
+async function troubledStreams(db: Db, caller: Caller): Promise<Troubles['streams']> {
+  const streams = await streamsOf(db, { ...liveTasks(caller), stream: { isWanted: true } });
+  return streams
+    .filter((stream) => isMeantToRun(stream) && (stream.alerted !== null || stream.laggedAt !== null))
+    .toSorted((a, b) => b.since.getTime() - a.since.getTime())
+    .map((stream) => ({
+      kind: stream.alerted === null ? 'lagging' : 'failed',
+      task: { id: stream.taskId, name: stream.task.name },
+      stream: streamView(stream),
+    }));
+}
 
 /**
  * What failed, mismatched or is late. A later load of the same rows puts any of it right. A check or a rollback is
@@ -67,6 +80,7 @@ export async function troublesOf(db: Db, caller: Caller): Promise<Troubles> {
   const runs = await db.run.findMany({ where: { id: { in: rows.map(({ id }) => id) } } });
   return {
     days: DAYS,
+    streams: await troubledStreams(db, caller),
     total: rows[0]?.total ?? 0,
     items: rows.map(({ id, kind, intervals, rerunId }) => ({
       kind,

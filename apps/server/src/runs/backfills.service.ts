@@ -7,6 +7,7 @@ import { Database, type Db } from '../database/database.ts';
 import { takeTurn } from '../database/transaction-lock.ts';
 import { conflict, found } from '../http/errors.ts';
 import { refuseIfLaunched } from '../imports/launch-mark.ts';
+import { refuseIfStream } from '../streams/find-stream.ts';
 import { findTask } from '../tasks/find-task.ts';
 import { requireOwnersGrants, type Occasion } from '../tasks/task-job.ts';
 import { BACKFILL_QUEUE } from '../tenants/tenants.service.ts';
@@ -39,6 +40,7 @@ export class BackfillsService {
     const { from, to, queue = BACKFILL_QUEUE, dryRun } = request;
     const { blueprint, all, planned } = await this.database.inTenant(caller, async ({ db }) => {
       const blueprint = await blueprintOf(db, await findTask(db, caller, key, 'run Task'));
+      refuseIfStream(blueprint.task, 'intervals to backfill');
       refuseIfLaunched(blueprint.definition);
       if (blueprint.definition.settings.catchesUp)
         throw conflict(

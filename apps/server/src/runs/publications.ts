@@ -1,5 +1,6 @@
 import { EVERY_ROW } from '@tidegate/engine/contract';
 import { publicationSchema, rollBackObstacle, type PublicationRecord } from '@tidegate/engine';
+import { TidegateError } from '@tidegate/job';
 import type { Db } from '../database/database.ts';
 import type { Publication, Run } from '../database/generated/client.ts';
 import { sha256 } from '../database/text.ts';
@@ -29,6 +30,19 @@ export function successorOf(
   });
 }
 
+const STREAMED_OVER = "a stream has added rows to its table since, which cannot be told from the run's own";
+
+/** The live loads of the same table since this one. A stream's batches leave no such records, so they rule a rollback out. */
+export async function recordsAfter(db: Db, { resource, number, runId }: Publication): Promise<PublicationRecord[]> {
+  if (await db.publication.findFirst({ where: { number, isStreamedOver: true }, select: { number: true } }))
+    throw new TidegateError('unsupported', `run ${runId} cannot be rolled back: ${STREAMED_OVER}`, {
+      hint: 'Nothing was changed. Load the right rows as an overwrite.',
+    });
+  return (await db.publication.findMany({ where: { resource, number: { gt: number }, rolledBackBy: null } })).map(
+    recordOf,
+  );
+}
+
 /** What a load has put into its tables. */
 export function publicationsOf(db: Db, runId: string): Promise<Publication[]> {
   return db.publication.findMany({ where: { runId }, orderBy: { number: 'asc' } });
@@ -54,7 +68,7 @@ export async function obstaclesOf(db: Db, run: Run): Promise<{ check?: string; r
     const record = recordOf(publication);
     if (record.scope === null || record.isUpsert)
       check ??= 'it was a plain append or an upsert, whose rows cannot be told from the others';
-    rollback ??= rollBackObstacle(record, new Date());
+    rollback ??= rollBackObstacle(record, new Date()) ?? (publication.isStreamedOver ? STREAMED_OVER : undefined);
   }
   return { check, rollback };
 }

@@ -146,7 +146,7 @@ export const checkSchema = z
   })
   .meta({ id: 'Check' });
 
-const cursorMoveSchema = z
+export const cursorMoveSchema = z
   .object({
     source: z.string(),
     column: z.string(),

@@ -6,6 +6,7 @@ import { Database, type Db, type Work } from '../database/database.ts';
 import type { Run, Task } from '../database/generated/client.ts';
 import { conflict, found } from '../http/errors.ts';
 import { launchMarkOf, refuseIfLaunched } from '../imports/launch-mark.ts';
+import { refuseIfStream } from '../streams/find-stream.ts';
 import { hasTablesToResume, requireFailedTables } from '../tables/reruns.ts';
 import { lockTask } from '../tasks/find-task.ts';
 import { jobOf, occasionOf, requireOwnersGrants, type Occasion } from '../tasks/task-job.ts';
@@ -68,6 +69,7 @@ export async function startLoad(
   occasion: Occasion,
   fields: Partial<RunDraft>,
 ): Promise<Run> {
+  refuseIfStream(blueprint.task, 'runs');
   const { draft, reach } = await describeLoad(blueprint, occasion);
   await requireOwnersGrants(work.db, blueprint.task, reach);
   // Where only some tables run, each is refused by itself.
@@ -109,6 +111,7 @@ export class TriggersService {
     return this.database.inTenant(caller, async (work) => {
       const { db } = work;
       const task = await lockTask(db, caller, key, 'run Task');
+      refuseIfStream(task, 'runs to trigger');
       const blueprint = await blueprintOf(db, task);
       refuseIfLaunched(blueprint.definition);
       const { settings } = blueprint.definition;
@@ -149,6 +152,7 @@ export class TriggersService {
   compare(caller: Caller, key: string): Promise<Run> {
     return this.database.inTenant(caller, async (work) => {
       const task = await lockTask(work.db, caller, key, 'check Task');
+      refuseIfStream(task, 'key ranges to compare');
       const blueprint = await blueprintOf(work.db, task);
       const fields = comparing(blueprint, 'check');
       const pending = await work.db.run.findFirst({
@@ -170,6 +174,7 @@ export class TriggersService {
     return this.database.inTenant(caller, async (work) => {
       const run = await findRun(work.db, caller, id, permission);
       const task = await lockTask(work.db, caller, run.taskId, permission);
+      refuseIfStream(task, 'runs');
       const obstacle = (await obstaclesOf(work.db, run))[kind];
       if (obstacle !== undefined)
         throw conflict(

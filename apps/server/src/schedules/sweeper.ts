@@ -6,6 +6,7 @@ import { log } from '../log.ts';
 import { PUBLISHED } from '../runs/coverage.ts';
 import { appendLog } from '../runs/log-lines.ts';
 import type { Failure } from '../runs/run-view.ts';
+import { removeOldBuckets } from '../streams/buckets.ts';
 import { thinTableRuns } from '../tables/thinning.ts';
 import { DEFAULT_QUEUE } from '../tenants/tenants.service.ts';
 import { hasDecided } from '../worker/has-decided.ts';
@@ -92,6 +93,7 @@ export class Sweeper {
     await db.link.deleteMany({ where: { expiresAt: { lt: now } } });
     await db.throttle.deleteMany({ where: { resetAt: { lt: now } } });
     await db.process.deleteMany({ where: { seenAt: { lt: new Date(now.getTime() - DAY_MS) } } });
+    await removeOldBuckets(db);
     await db.$executeRaw`
       UPDATE "Run" SET queue = ${DEFAULT_QUEUE} WHERE status = 'queued'
         AND NOT EXISTS (SELECT FROM "Queue" WHERE "tenantId" = "Run"."tenantId" AND name = "Run".queue)`;

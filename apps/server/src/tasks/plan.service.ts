@@ -73,6 +73,7 @@ export class PlanService {
     });
     return planSchema.parse({
       ...preview,
+      isStream: job.stream !== undefined,
       problem: sources.flatMap(({ sinks }) => sinks).find(({ problem }) => problem)?.problem,
       sources: sources.map((source) => ({
         ...source,

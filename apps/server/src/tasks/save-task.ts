@@ -1,3 +1,4 @@
+import type { Job } from '@tidegate/job';
 import { nextTick, type TaskSettings } from '@tidegate/job/task';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { withoutAddress } from '../audit/actor.ts';
@@ -7,6 +8,7 @@ import type { Task } from '../database/generated/client.ts';
 import { badRequest, conflict } from '../http/errors.ts';
 import { refuseUnstorable } from '../http/storable.ts';
 import { resumeAtAfterEdit } from '../schedules/handover.ts';
+import { requireFreeToChangeKind, saveStream } from '../streams/task-changes.ts';
 import {
   definitionOf,
   jobOf,
@@ -39,14 +41,17 @@ export function ticksAfter(
   return { nextTickAt: next(schedule?.cron), nextCheckAt: next(check_again?.cron), nextCompareAt: next(compare?.cron) };
 }
 
-/** What the task would touch in its next run. */
-export async function reachOfNextRun(db: Db, definition: Definition): Promise<Reach> {
+async function nextRunOf(db: Db, definition: Definition): Promise<{ job: Job; reach: Reach }> {
   const job = jobOf(definition, occasionOf(definition.settings, undefined), await db.datasource.findMany());
   const reach = await reachOf(job);
   // Every run stores its parameters, so a default that cannot be stored would fail each tick.
   refuseUnstorable([job.parameters, reach]);
-  return reach;
+  return { job, reach };
 }
+
+/** What the task would touch in its next run. */
+export const reachOfNextRun = async (db: Db, definition: Definition): Promise<Reach> =>
+  (await nextRunOf(db, definition)).reach;
 
 async function requireNames(db: Db, { queue, alerts }: TaskSettings): Promise<void> {
   const queues = (await db.queue.findMany()).map(({ name }) => name);
@@ -77,6 +82,12 @@ export async function requireUpstream(db: Db, task: Task): Promise<void> {
         `wait_for of ${task.name}: there is no task "${unknown}"`,
         'Check the name, or create that task first.',
       );
+    const stream = tasks.find(({ isStream }) => isStream);
+    if (stream)
+      throw badRequest(
+        `wait_for of ${task.name}: ${stream.name} is a stream, and publishes no intervals`,
+        'Wait for a partition instead, or schedule the task late enough.',
+      );
     for (const name of names) seen.add(name);
     names = tasks.flatMap(({ upstream }) => upstream).filter((name) => !seen.has(name));
   }
@@ -90,7 +101,7 @@ export interface Saved {
 
 /** Creates a task, or adds a version to `current`, which the caller has locked. */
 export async function saveTask(
-  { db, audit }: Work,
+  work: Work,
   caller: Caller,
   definition: Definition,
   {
@@ -99,6 +110,7 @@ export async function saveTask(
     isApplied = false,
   }: { current?: Task; paused?: boolean; isApplied?: boolean },
 ): Promise<Saved> {
+  const { db, audit } = work;
   const { tenantId } = caller;
   const { text, settings } = definition;
   const { name, description, timezone, interval, queue, datasources } = settings;
@@ -113,7 +125,9 @@ export async function saveTask(
       throw conflict(`a tenant holds at most ${MAX_TASKS} tasks`, 'Delete some, or use another tenant.');
   }
   const ownerId = current?.ownerId ?? caller.member.userId;
-  const reach = await reachOfNextRun(db, definition);
+  const { job, reach } = await nextRunOf(db, definition);
+  const isStream = job.stream !== undefined;
+  if (current && current.isStream !== isStream) await requireFreeToChangeKind(db, current);
   await requireOwnersGrants(db, { tenantId, ownerId }, reach);
   await requireNames(db, settings);
 
@@ -141,6 +155,7 @@ export async function saveTask(
     interval,
     queue,
     datasources,
+    isStream,
     updatedAt: now,
     ...ticksAfter(settings, due, paused),
     resumeAt: current ? resumeAtAfterEdit(current, definitionOf(before).settings, settings) : null,
@@ -156,6 +171,7 @@ export async function saveTask(
   const task = current
     ? await db.task.update({ where: { id: current.id }, data: fields })
     : await db.task.create({ data: { ...fields, tenantId, ownerId } });
+  if (job.stream) await saveStream(work, task, settings, job.stream);
   const [outcome, diff] = [current ? 'updated' : 'created', diffOf(before, text, version)] as const;
   audit({ action: `task.${outcome}`, subject: task, details: { version, diff } });
   return { task, outcome, diff };

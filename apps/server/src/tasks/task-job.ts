@@ -67,6 +67,7 @@ export function jobOf(
     ]),
   );
   const job = readTaskJob({ text, part, interval, scheduledAt, parameters: given, datasources }, connectors);
+  if (job.stream) return job;
   // Tells one interval's append from another's, also where the job names no date.
   const launch = launchMarkOf(text);
   const label = launch ? (launch.load ?? scheduledAt.toISOString()) : intervalLabel(settings, interval);

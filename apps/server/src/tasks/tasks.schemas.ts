@@ -6,6 +6,7 @@ import { problemSchema } from '../http/errors.ts';
 import { byName } from '../http/paging.ts';
 import { flagSchema, idSchema, instantSchema } from '../http/schemas.ts';
 import { dateSchema, parametersSchema, runSchema } from '../runs/runs.schemas.ts';
+import { streamSchema } from '../streams/streams.schemas.ts';
 import { plannedTableSchema } from '../tables/tables.schemas.ts';
 
 const definitionSchema = z
@@ -53,6 +54,9 @@ export const taskSchema = z
     writes: tablesSchema,
     updatedAt: instantSchema,
     lastRun: runSchema.nullable().describe('The newest load.'),
+    stream: streamSchema
+      .nullable()
+      .describe('Set where a source never ends. It then has no schedule, intervals or runs.'),
   })
   .meta({ id: 'Task' });
 export type TaskView = z.output<typeof taskSchema>;
@@ -130,6 +134,7 @@ export const planSchema = z
   .object({
     parameters: z.record(z.string(), z.string()),
     notes: texts,
+    isStream: z.boolean().default(false).describe('A source never ends, so the plan is that of each batch.'),
     problem: problemSchema.optional(),
     tables: z.array(plannedTableSchema).optional().describe('Of a task over whole databases. `sources` has the first.'),
     sources: z.array(

@@ -7,6 +7,8 @@ import { page, type ByNumber, type Page } from '../http/paging.ts';
 import { literally } from '../http/schemas.ts';
 import { runView } from '../runs/run-view.ts';
 import { ACTIVE } from '../runs/status.ts';
+import { streamViews } from '../streams/stream-view.ts';
+import { pauseStream, withdrawStream } from '../streams/task-changes.ts';
 import { WITH_USER } from '../tenants/membership.ts';
 import { findTask, lockDefinitions, lockTask } from './find-task.ts';
 import {
@@ -31,6 +33,7 @@ async function taskViews(db: Db, tasks: readonly Task[]): Promise<TaskView[]> {
     where: { id: { in: tasks.map(({ ownerId }) => ownerId) } },
     ...WITH_USER.user,
   });
+  const streams = await streamViews(db, tasks);
   return tasks.map(
     ({ id, name, description, ownerId, version, paused, cron, timezone, interval, reads, writes, ...task }) => {
       const lastRun = runs.find(({ taskId }) => taskId === id);
@@ -52,6 +55,7 @@ async function taskViews(db: Db, tasks: readonly Task[]): Promise<TaskView[]> {
         nextTickAt: task.nextTickAt?.toISOString() ?? null,
         updatedAt: task.updatedAt.toISOString(),
         lastRun: lastRun ? runView(lastRun) : null,
+        stream: streams.get(id) ?? null,
       };
     },
   );
@@ -128,9 +132,11 @@ export class TasksService {
 
   /** The ticks of a pause are not made up for. */
   pause(caller: Caller, key: string, paused: boolean): Promise<TaskDetails> {
-    return this.database.inTenant(caller, async ({ db, audit }) => {
+    return this.database.inTenant(caller, async (work) => {
+      const { db, audit } = work;
       const task = await lockTask(db, caller, key, 'change Task');
       if (task.paused === paused) return detailsOf(db, task);
+      if (task.isStream) await pauseStream(work, task, paused);
       const ticks = ticksAfter((await currentDefinition(db, task)).settings, new Date(), paused);
       audit({ action: paused ? 'task.paused' : 'task.resumed', subject: task });
       return detailsOf(
@@ -154,12 +160,14 @@ export class TasksService {
   }
 
   remove(caller: Caller, key: string): Promise<void> {
-    return this.database.inTenant(caller, async ({ db, audit }) => {
+    return this.database.inTenant(caller, async (work) => {
+      const { db, audit } = work;
       await lockDefinitions(db, caller);
       const task = await lockTask(db, caller, key, 'change Task');
       await refuseIfAwaited(db, task);
       if (await db.run.findFirst({ where: { taskId: task.id, status: { in: ACTIVE } } }))
         throw conflict(`${task.name} has runs that have not ended`, 'Cancel them, or wait.');
+      await withdrawStream(work, task);
       await db.task.update({
         where: { id: task.id },
         data: { liveName: null, nextTickAt: null, nextCheckAt: null, nextCompareAt: null },

@@ -1,5 +1,4 @@
 import { Body, Controller, Param, Query } from '@nestjs/common';
-import type * as z from 'zod';
 import { TheCaller, ThePerson, type Caller, type Person } from '../auth/caller.ts';
 import { byName, pageOf, type ByName, type Page } from '../http/paging.ts';
 import { Route, TENANT_PATH } from '../http/route.ts';
@@ -9,6 +8,7 @@ import {
   tenantChangeSchema,
   tenantSchema,
   type NewTenant,
+  type Quota,
   type TenantChange,
   type TenantView,
 } from './tenants.schemas.ts';
@@ -36,9 +36,9 @@ export class TenantsController {
   setQuota(
     @ThePerson() person: Person,
     @Param('tenant') slug: string,
-    @Body({ schema: quotaSchema }) { maxRunning }: z.output<typeof quotaSchema>,
+    @Body({ schema: quotaSchema }) quota: Quota,
   ): Promise<TenantView> {
-    return this.tenants.setQuota(person, slug, maxRunning);
+    return this.tenants.setQuota(person, slug, quota);
   }
 
   @Route('GET', TENANT_PATH, { needs: 'read Tenant', summary: "A tenant's settings", returns: tenantSchema })

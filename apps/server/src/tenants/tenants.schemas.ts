@@ -13,13 +13,18 @@ export type NewTenant = z.output<typeof newTenantSchema>;
 
 export const tenantChangeSchema = z.strictObject({ name: titleSchema, logDays: z.int().min(1).max(3650) }).partial();
 export type TenantChange = z.output<typeof tenantChangeSchema>;
-export const quotaSchema = z.strictObject({ maxRunning: maxRunningSchema });
+export const quotaSchema = z
+  .strictObject({ maxRunning: maxRunningSchema, maxStreams: z.int().min(0).max(1000) })
+  .partial()
+  .refine((quota) => Object.keys(quota).length > 0, 'expected maxRunning or maxStreams');
+export type Quota = z.output<typeof quotaSchema>;
 
 export const tenantSchema = z
   .object({
     slug: z.string(),
     name: z.string(),
     maxRunning: z.int().describe('The quota: how many of its runs may be running at once.'),
+    maxStreams: z.int().describe('How many of its streams may be started at once.'),
     logDays: z.int().describe("How long runs' logs are kept. Their statements and checks stay."),
     createdAt: instantSchema,
   })

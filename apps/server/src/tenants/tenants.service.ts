@@ -4,13 +4,13 @@ import { Database, type Work } from '../database/database.ts';
 import type { Tenant, User } from '../database/generated/client.ts';
 import { conflict, found } from '../http/errors.ts';
 import { page, type ByName, type Page } from '../http/paging.ts';
-import type { NewTenant, TenantChange, TenantView } from './tenants.schemas.ts';
+import type { NewTenant, Quota, TenantChange, TenantView } from './tenants.schemas.ts';
 
 export const DEFAULT_QUEUE = 'default';
 export const BACKFILL_QUEUE = 'backfill';
 
-function tenantView({ slug, name, maxRunning, logDays, createdAt }: Tenant): TenantView {
-  return { slug, name, maxRunning, logDays, createdAt: createdAt.toISOString() };
+function tenantView({ slug, name, maxRunning, maxStreams, logDays, createdAt }: Tenant): TenantView {
+  return { slug, name, maxRunning, maxStreams, logDays, createdAt: createdAt.toISOString() };
 }
 
 export async function createTenant({ db, audit }: Work, fields: NewTenant, admin: User): Promise<Tenant> {
@@ -49,12 +49,12 @@ export class TenantsService {
     return tenantView(await this.database.asSystem(actor, (work) => createTenant(work, fields, user)));
   }
 
-  setQuota({ actor }: Person, slug: string, maxRunning: number): Promise<TenantView> {
+  setQuota({ actor }: Person, slug: string, quota: Quota): Promise<TenantView> {
     return this.database.asSystem(actor, async ({ db, audit, signal }) => {
       const { id } = found(await db.tenant.findUnique({ where: { slug } }), `tenant "${slug}"`);
-      audit({ tenantId: id, action: 'tenant.updated', subject: { id, name: slug }, details: { maxRunning } });
+      audit({ tenantId: id, action: 'tenant.updated', subject: { id, name: slug }, details: quota });
       signal('dispatch');
-      return tenantView(await db.tenant.update({ where: { id }, data: { maxRunning } }));
+      return tenantView(await db.tenant.update({ where: { id }, data: quota }));
     });
   }
 

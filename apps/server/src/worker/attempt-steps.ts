@@ -17,7 +17,7 @@ import { storable, stored } from '../database/text.ts';
 import { recordDrift } from '../drift/history.ts';
 import { CANCELLED } from '../runs/end-run.ts';
 import { findingColumns } from '../runs/findings.ts';
-import { obstaclesOf, publicationsOf, recordOf } from '../runs/publications.ts';
+import { obstaclesOf, publicationsOf, recordOf, recordsAfter } from '../runs/publications.ts';
 import type { Failure } from '../runs/run-view.ts';
 import { Settings } from '../settings.ts';
 import { spreadTables } from '../tables/spread.ts';
@@ -182,12 +182,7 @@ export class AttemptSteps {
       runId: publication.attemptId,
       resource: publication.resource,
       record: recordOf(publication),
-      later: async () =>
-        (
-          await db.publication.findMany({
-            where: { resource: publication.resource, number: { gt: publication.number }, rolledBackBy: null },
-          })
-        ).map(recordOf),
+      later: () => recordsAfter(db, publication),
     }));
     return rollBackRun(job, loads, options);
   }

@@ -1,25 +1,13 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  entrySchema,
-  isUnfinished,
-  type Entry,
-  type Journal,
-  type Json,
-  type MemoryKey,
-  type Release,
-} from '@tidegate/engine';
+import { isUnfinished, type Entry, type Journal, type Json, type MemoryKey, type Release } from '@tidegate/engine';
 import { SYSTEM } from '../audit/actor.ts';
 import type { Coordinator } from '../database/coordinator.ts';
 import type { Database, Db } from '../database/database.ts';
 import type { Attempt, Phase, Run } from '../database/generated/client.ts';
-import { sha256, stored } from '../database/text.ts';
+import { appenderOf, entryIn, forgetAppend, recall, recordAppend, remember } from './journal-rows.ts';
 import { recordEntry } from './ledger.ts';
+import { TableLocks } from './table-locks.ts';
 
 const ALIVE: Phase[] = ['plan', 'stage'];
-const entryIn = ({ entry }: { entry: string }): Entry => entrySchema.parse(JSON.parse(entry));
-
-type Holder = { entry: string; attempt: { phase: Phase; run: Pick<Run, 'taskId'> } };
-const WITH_HOLDER = { attempt: { select: { phase: true, run: { select: { taskId: true } } } } };
 
 const GIVEN_UP = 'the attempt was given up while this worker was stalled';
 
@@ -37,14 +25,16 @@ const holdDecision = async (db: Db, taskId: string, resource: string): Promise<b
 
 /** An attempt is alive until its outcome is saved, however many workers die on it meanwhile. */
 export class PostgresJournal implements Journal {
-  private readonly held = new Map<string, Release>();
+  private readonly locks: TableLocks;
 
   constructor(
     private readonly database: Database,
-    private readonly coordinator: Coordinator,
+    coordinator: Coordinator,
     /** The attempt that this step works for, as it was when the step began. */
     private readonly own: Attempt & { run: Run },
-  ) {}
+  ) {
+    this.locks = new TableLocks(database, coordinator, own.run.taskId);
+  }
 
   get owner(): string {
     return this.own.run.taskId;
@@ -84,92 +74,45 @@ export class PostgresJournal implements Journal {
   async abandoned(resource: string): Promise<Entry[]> {
     const rows = await this.database.system.journalEntry.findMany({
       where: { resource, attempt: { phase: { notIn: ALIVE }, run: { taskId: this.own.run.taskId } } },
-      include: WITH_HOLDER,
+      include: { attempt: { select: { phase: true } } },
       orderBy: { attemptId: 'asc' },
     });
     return rows.filter((row) => row.attempt.phase === 'cleaned' || isUnfinished(entryIn(row))).map(entryIn);
   }
 
-  async lock(resource: string, attemptId: string, signal: AbortSignal): Promise<Release> {
-    const release = this.held.get(resource) ?? (await this.acquire(resource, attemptId, signal));
-    this.held.set(resource, release);
-    return () => {
-      this.held.delete(resource);
-      return release();
-    };
+  lock(resource: string, attemptId: string, signal: AbortSignal): Promise<Release> {
+    return this.locks.lock(resource, attemptId, signal);
   }
 
   /** Ends a step. The engine keeps a half-published table locked; from here on its entry does that. */
-  async close(): Promise<void> {
-    await Promise.all([...this.held.values()].map((release) => release()));
-  }
-
-  /** A killed worker's lock is free at once, but a decision keeps the table until its own task has finished it. */
-  private keepsTable(holder: Holder): boolean {
-    const { phase, run } = holder.attempt;
-    return phase === 'ended'
-      ? run.taskId !== this.own.run.taskId && isUnfinished(entryIn(holder))
-      : phase !== 'cleaned';
-  }
-
-  private async acquire(resource: string, attemptId: string, signal: AbortSignal): Promise<Release> {
-    for (let pause = 25; ; pause = Math.min(1000, pause * 1.3)) {
-      const { release } = await this.coordinator.lock([`table ${resource}`], signal);
-      const where = { resource, isPublishing: true, attemptId: { not: attemptId } };
-      const others = await this.database.system.journalEntry
-        .findMany({ where, include: WITH_HOLDER })
-        .catch(async (error: unknown) => {
-          await release();
-          throw error;
-        });
-      if (!others.some((other) => this.keepsTable(other))) return release;
-      await release();
-      await sleep(pause * (0.5 + Math.random()), undefined, { signal });
-    }
+  close(): Promise<void> {
+    return this.locks.releaseAll();
   }
 
   async appendedBy(key: string): Promise<string | undefined> {
-    const record = await this.database.system.appendRecord.findFirst({
-      where: { keyHash: sha256(key) },
-      orderBy: { attemptId: 'desc' },
-    });
-    const attempt = record && (await this.database.system.attempt.findUnique({ where: { id: record.attemptId } }));
-    return attempt?.runId;
+    const id = await appenderOf(this.database.system, key);
+    return id && (await this.database.system.attempt.findUnique({ where: { id } }))?.runId;
   }
 
-  async recordAppend(key: string, attemptId: string): Promise<void> {
-    await this.database.system.appendRecord.createMany({
-      data: { keyHash: sha256(key), attemptId },
-      skipDuplicates: true,
-    });
+  recordAppend(key: string, attemptId: string): Promise<void> {
+    return recordAppend(this.database.system, key, attemptId);
   }
 
-  async forgetAppend(key: string, attemptId: string): Promise<void> {
-    await this.database.system.appendRecord.deleteMany({ where: { keyHash: sha256(key), attemptId } });
+  forgetAppend(key: string, attemptId: string): Promise<void> {
+    return forgetAppend(this.database.system, key, attemptId);
   }
 
-  async recall({ kind, resource }: MemoryKey): Promise<Json> {
-    const row = await this.database.system.memory.findUnique({
-      where: { taskId_kind_resource: { taskId: this.own.run.taskId, kind, resource } },
-    });
-    return row && stored<Json>(row.value);
+  recall(key: MemoryKey): Promise<Json> {
+    return recall(this.database.system, this.own.run.taskId, key);
   }
 
   /** An attempt that has ended writes only while it finishes an open decision. */
-  async remember({ kind, resource }: MemoryKey, remembered: Json): Promise<void> {
-    const { id, phase, tenantId, run } = this.own;
-    const key = { taskId: run.taskId, kind, resource };
-    const value = JSON.stringify(remembered);
+  async remember(key: MemoryKey, remembered: Json): Promise<void> {
+    const { id, phase, run } = this.own;
     await this.database.asSystem(SYSTEM, async ({ db }) => {
-      if (!(await (ALIVE.includes(phase) ? holdAlive(db, id) : holdDecision(db, run.taskId, resource))))
+      if (!(await (ALIVE.includes(phase) ? holdAlive(db, id) : holdDecision(db, run.taskId, key.resource))))
         throw new Error(GIVEN_UP);
-      if (remembered === null) await db.memory.deleteMany({ where: key });
-      else
-        await db.memory.upsert({
-          where: { taskId_kind_resource: key },
-          create: { tenantId, ...key, value },
-          update: { value },
-        });
+      await remember(db, run, key, remembered);
     });
   }
 }

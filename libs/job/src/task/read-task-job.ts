@@ -9,6 +9,7 @@ import { timeIn } from '../time-parameters.ts';
 import { intervalParameters } from './interval-parameters.ts';
 import type { Interval } from './intervals.ts';
 import { readTaskFile, type DraftPart, type TaskFile } from './settings.ts';
+import { refuseWrongKind } from './streaming.ts';
 import { UNCONNECTED_TYPES } from './steps.ts';
 
 export interface TaskJobInput {
@@ -50,6 +51,7 @@ class TaskReader extends JobReader {
     }
     this.refuseFixedBuiltIns();
     const job = this.read(definitions, this.file.settings.name);
+    if (!this.isDraft) refuseWrongKind(this.file, job);
     const unused = given.find((name) => !this.referenced.has(name));
     if (unused !== undefined && !this.isDraft) {
       const own = [...this.referenced].filter((name) => !this.builtIn.has(name));

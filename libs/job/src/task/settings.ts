@@ -2,8 +2,7 @@ import * as z from 'zod';
 import { readDocument, type JobDocument } from '../document.ts';
 import { TidegateError } from '../errors.ts';
 import { jobSchema } from '../job.ts';
-import { countSchema } from '../options.ts';
-import { listOf, literalSchema, timezoneSchema } from '../options.ts';
+import { countSchema, listOf, literalSchema, timezoneSchema } from '../options.ts';
 import { validate } from '../problems.ts';
 import { durationSchema } from '../sink-options.ts';
 import { longestPause, parseCron, type Cron } from './cron.ts';
@@ -38,6 +37,8 @@ export interface TaskSettings {
   /** It tracks changes and names no date, so any run loads all that the runs before it left out. */
   catchesUp: boolean;
   wait_for?: { partition: boolean; tasks: string[]; timeout: number } | undefined;
+  /** Of a stream: how much may wait, and for how long, before it counts as lagging. */
+  max_lag?: { rows?: number | undefined; megabytes?: number | undefined; time?: number | undefined } | undefined;
   queue: string;
   priority: number;
   timeout: number;
@@ -115,6 +116,11 @@ const taskSchema = z.strictObject({
   wait_for: z
     .strictObject({ partition: z.boolean().default(false), tasks: namesSchema, timeout: periodSchema.prefault('6h') })
     .optional(),
+  max_lag: z
+    .strictObject({ rows: countSchema(1, 10 ** 15), megabytes: countSchema(1, 10 ** 9), time: periodSchema })
+    .partial()
+    .refine((limits) => Object.keys(limits).length > 0, 'expected rows, megabytes or time')
+    .optional(),
   queue: nameSchema.default('default'),
   priority: countSchema(-100, 100).default(0),
   timeout: periodSchema.prefault('6h'),
@@ -162,7 +168,7 @@ function readTracking(
   document: JobDocument,
   { sources, transforms, sinks, params, compare, check_again }: z.output<typeof taskSchema>,
 ): Pick<TaskSettings, 'compare' | 'tracking' | 'catchesUp'> {
-  const tracking = trackingOf(sources);
+  const tracking = trackingOf(sources, sinks);
   if (compare && !tracking) {
     const hint = 'Give the source `incremental` or `compare`, or use check_again.';
     throw document.refuse([{ path: ['compare'], message: 'needs a source that tracks its changes', hint }]);
@@ -188,6 +194,8 @@ export interface TaskFile {
   settings: TaskSettings;
   params: Record<string, string>;
   steps: TaskSteps;
+  /** The keys that the file has at its top. */
+  keys: string[];
   /** The file without the keys that only a task has. */
   job: JobDocument;
 }
@@ -221,6 +229,7 @@ export function readTaskFile(text: string, part?: DraftPart): TaskFile {
       check_again,
       ...readTracking(document, task),
       wait_for,
+      max_lag: task.max_lag,
       queue,
       priority,
       timeout,
@@ -229,6 +238,7 @@ export function readTaskFile(text: string, part?: DraftPart): TaskFile {
     },
     params,
     steps: { sources, transforms, sinks },
+    keys: Object.keys(document.value ?? {}),
     job: { ...document, value },
   };
 }

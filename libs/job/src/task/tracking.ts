@@ -16,7 +16,9 @@ function valuesOf(steps: readonly TaskStep[], option: string): unknown[] {
 }
 
 /** Undefined for a task that reads all of its rows in each run. */
-export function trackingOf(sources: readonly TaskStep[]): Tracking | undefined {
+export function trackingOf(sources: readonly TaskStep[], sinks: readonly TaskStep[] = []): Tracking | undefined {
+  // A log is read on from its position, unless its rows replace the last ones.
+  if (valuesOf(sources, 'until').length > 0 && !sinks.some(({ mode }) => mode === 'overwrite')) return 'cursor';
   if (valuesOf(sources, 'incremental').length > 0) return 'cursor';
   return valuesOf(sources, 'compare').length > 0 ? 'compare' : undefined;
 }
