@@ -14,6 +14,7 @@ import { fillParameters, sqlPlaceOf, type Place } from './parameters.ts';
 import { validate } from './problems.ts';
 import { readStream } from './read-stream.ts';
 import { writtenShape } from './schema-change.ts';
+import { schemaPlaceOf } from './schema-place.ts';
 import { secretsIn } from './secrets.ts';
 import { nearestName, suggestName } from './suggest.ts';
 import { readTableSet, type RawSteps, type StepReading, type TableNames } from './tables/read-table-set.ts';
@@ -54,6 +55,8 @@ export abstract class JobReader {
   protected readonly referenced = new Set<string>();
   /** A draft is only looked at, so it needs no sink. */
   protected isDraft = false;
+  /** A file may be named by its path alone, with no connection. */
+  protected opensPaths = true;
   private readonly document: JobDocument;
   private readonly given: Record<string, string>;
   private readonly used: Record<string, string> = {};
@@ -249,11 +252,23 @@ export abstract class JobReader {
     step: RawStep,
     path: Path,
     definition: StepDefinition<Config>,
-  ): { datasource?: string; config: Config } {
+  ): Pick<Job['sources'][number], 'datasource' | 'schemaFile'> & { config: Config } {
     const { connection: _written, ...rest } = step;
     const { connection, ...stored } = this.connectionOf(step, [...path, 'connection']);
-    const options = { ...this.optionsOf(rest, path, definition), ...(connection === undefined ? {} : { connection }) };
-    return { ...stored, config: this.validated(definition.schema, options, path) };
+    const options = this.optionsOf(rest, path, definition);
+    if (connection !== undefined) options['connection'] = connection;
+    const place = schemaPlaceOf(options['avsc']);
+    const named = schemaPlaceOf(step['avsc'])?.['connection'];
+    if (!place || (named === undefined && this.opensPaths))
+      return { ...stored, config: this.validated(definition.schema, options, path) };
+    const file = this.connectionOf({ type: 'file', connection: named }, [...path, 'avsc', 'connection']);
+    const config = this.validated(
+      definition.schema,
+      { ...options, avsc: { ...place, connection: file.connection } },
+      path,
+    );
+    const { datasource } = file;
+    return { ...stored, config, ...(datasource && { schemaFile: { datasource, path: String(place['path']) } }) };
   }
 
   private validated<T>(schema: z.ZodType<T>, value: unknown, path: Path): T {

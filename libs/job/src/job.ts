@@ -94,6 +94,8 @@ export interface Job {
     name: string;
     datasource?: string;
     config: unknown;
+    /** On a server: the `file` datasource that its `avsc` lies in, and the path below that. */
+    schemaFile?: { datasource: string; path: string };
     /** The options that pick its columns, before parameters are filled. It differs once the job is edited there. */
     written?: string;
     /** Set where it stands for a transform that its server runs: the names that its query has for other steps. */

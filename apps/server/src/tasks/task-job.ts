@@ -93,6 +93,10 @@ async function reachOfSteps({ sources, sinks }: Steps): Promise<Reach> {
     for (const connector of connectors.sources.filter((candidate) => candidate.type === type))
       reach.push({ datasource, direction: 'read', ...(await connector.access(config, queries, tables)) });
   }
+  for (const { datasource, path } of sources.flatMap(({ schemaFile }) => schemaFile ?? [])) {
+    for (const connector of connectors.sources.filter(({ type }) => type === 'file'))
+      reach.push({ datasource, direction: 'read', ...(await connector.access({ connection: {}, path }, [])) });
+  }
   for (const { type, datasource, config } of sinks) {
     if (datasource === undefined) continue;
     for (const connector of connectors.sinks.filter((candidate) => candidate.type === type))

@@ -1,5 +1,6 @@
 import type {
   ComparableTable,
+  DeclaredColumn,
   Evolution,
   Json,
   KeyRanges,
@@ -31,6 +32,7 @@ import { comparableTable, withinRanges } from './compare/table.ts';
 import { addressOf, hostsOf } from './connection.ts';
 import type { ClickHouseSinkConfig } from './connector.ts';
 import { evolutionOf } from './evolve/evolution.ts';
+import { declaredColumnsOf } from './plan/declared-columns.ts';
 import { declaredTable } from './plan/declared-table.ts';
 import { planLoad, type Load, type LoadOutline } from './plan/load-plan.ts';
 import { designTable } from './plan/new-table.ts';
@@ -78,6 +80,11 @@ export class ClickHouseSink implements Sink {
 
   async check(): Promise<void> {
     await this.server.facts();
+  }
+
+  async declaredColumns(): Promise<DeclaredColumn[] | undefined> {
+    const placement = await this.locate();
+    return placement && declaredColumnsOf(this.server, placement, this.config);
   }
 
   async describe(source: SourceDescription): Promise<SinkPlan> {

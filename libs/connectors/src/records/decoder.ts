@@ -7,12 +7,12 @@ import type { Slot } from '../files/segments/slot.ts';
 /** One record cannot be read. The message follows "The record". */
 export class BadRecord extends Error {}
 
-/** A time has digits below the microsecond, so the record must be decoded again with `hasNanos`. */
-export class NeedsNanos extends Error {}
+/** A time is too fine for microseconds, or too far off for nanoseconds. The record may fit the other `hasNanos`. */
+export class OtherUnit extends Error {}
 
 /** The segments that are being filled. */
 export interface RowLayout {
-  /** Times that may be finer than microseconds are stored as text, which is exact but slower to load. */
+  /** Times that may be finer than microseconds are stored as nanoseconds, which span only 1677 to 2262. */
   hasNanos: boolean;
   add(column: string, type: StoredType): Slot;
 }

@@ -1,20 +1,38 @@
 import type { RunContext } from '@tidegate/engine/contract';
+import { TidegateError } from '@tidegate/job';
 import type { RecordOptions } from './config.ts';
+import type { ValueFormat } from './decoder.ts';
 import { linesFormat } from './lines.ts';
 import { metadataColumns } from './metadata.ts';
 import { recordReader } from './reader.ts';
 import type { ColumnHints, RecordFormat } from './record.ts';
 
+const JSON_OPTIONS = ['schema', 'avsc', 'fields', 'time_formats', 'unknown_keys', 'event_time'] as const;
+
+async function valueFormat(config: RecordOptions, context: RunContext, hints: ColumnHints): Promise<ValueFormat> {
+  if (config.format === 'json') return (await import('./json/format.ts')).jsonFormat(config, context, hints);
+  const stray = JSON_OPTIONS.find((option) => config[option] !== undefined);
+  if (stray === undefined) return linesFormat(config, hints);
+  throw new TidegateError('bad_job', `${stray} applies only to JSON`, { hint: 'Remove it, or set `format: json`.' });
+}
+
+/** Settles the columns of a source's records. It reads the `.avsc` or the target afresh. */
 export async function openRecordFormat(
   config: RecordOptions,
   context: RunContext,
   hints: ColumnHints,
 ): Promise<RecordFormat> {
   const { metadata = {} } = config;
-  if (config.format === 'json') throw new Error('JSON records cannot be read yet');
-  const values = await linesFormat(config, hints);
+  const values = await valueFormat(config, context, hints);
+  const columns = [...values.columns, ...metadataColumns(metadata)];
+  const twice = columns.find((column) => columns.find(({ name }) => name === column.name) !== column);
+  if (twice) {
+    throw new TidegateError('bad_job', `two columns are named ${twice.name}`, {
+      hint: 'Give the one under `metadata` or `event_time.columns` another name, or leave it out of the schema.',
+    });
+  }
   return {
-    columns: [...values.columns, ...metadataColumns(metadata)],
+    columns,
     needsKeyOrTime: Object.values(metadata).some((kind) => kind === 'time' || kind.startsWith('key')),
     reader: (request) => recordReader(values, config, request, context.signal),
   };

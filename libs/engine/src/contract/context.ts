@@ -13,6 +13,8 @@ export interface RunContext {
   needsParquet?: string;
   /** Set where only a look at the first rows is wanted. A source may then give as few, and should spare its server. */
   sampleRows?: number;
+  /** Set in a stream. `keepsRows`: a sink stores the rows, and does not only show them. */
+  stream?: { keepsRows: boolean; isTransformed: boolean };
   /** Of a sink: its place among the job's sinks, from 0. */
   position?: number;
   /** A private local folder, removed with the run, or with the step of it that this process takes. */

@@ -21,15 +21,32 @@ export interface Feed {
   close(): Promise<void>;
 }
 
-/** A column of an existing target, which gives its type to a source whose records have none. */
-export interface DeclaredColumn extends Field {
+/** What a column of a target, or a part of one, cannot hold although its type could. */
+export interface ValueLimits {
   /** It takes no NULL. */
   isRequired?: boolean;
-  /** The least and greatest date or time that it holds, where its type says less. As a stored string is spelled. */
+  /** Its default as JSON, for a record that lacks it. */
+  fallback?: string;
+  /** The least and greatest number, date or time that it holds. As a stored string is spelled. */
   range?: [string, string];
   /** The only texts that it takes, as of an enum. */
   choices?: string[];
+  minBytes?: number;
   maxBytes?: number;
+  /** It takes neither NaN nor infinity. */
+  isFinite?: boolean;
+  /** Its text is a JSON document. */
+  isJson?: boolean;
+  /** What else is wrong with a text, to follow "which": `is not a UUID`. */
+  faultOf?: (text: string) => string | undefined;
+}
+
+/** A column of an existing target, which gives its type to a source whose records have none. */
+export interface DeclaredColumn extends Field, ValueLimits {
+  /** Where no column fills it, the target does, by a counter or an expression. */
+  isSelfFilled?: boolean;
+  /** By what follows the column's name in a `Leaf.path`: `[]`, `[].sku`, `{value}`. */
+  parts?: Record<string, ValueLimits>;
 }
 
 /** The rows of a source's rejects. */

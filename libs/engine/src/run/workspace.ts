@@ -2,7 +2,8 @@ import { setMaxListeners } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { TidegateError, type Job, type SinkOptions } from '@tidegate/job';
 import { sinksByFlow, whatNeedsParquet } from '../chain/flow-steps.ts';
-import { Sandbox } from '../chain/sandbox.ts';
+import type { Sandbox } from '../chain/sandbox.ts';
+import { Sandboxes } from '../chain/sandboxes.ts';
 import { closeDuckDb, type Connectors, type RunContext, type Sink, type Source } from '../contract/index.ts';
 import type { StreamBatch } from '../stream/options.ts';
 import { declaredColumnsFor } from './declared-columns.ts';
@@ -146,6 +147,7 @@ export async function withWorkspace<T>(
     signal,
     timezone: job.timezone,
     verify: job.verify,
+    stream: job.stream && { keepsRows: true, isTransformed: job.transforms.length > 0 },
     workFolder: await createWorkFolder(workRoot, runId),
     fence,
     statement: (system, sql) => recorder.statement(system, sql),
@@ -158,9 +160,11 @@ export async function withWorkspace<T>(
   };
   const targets: Target[] = [];
   const sources = new Sources(async (at, sampleRows) => {
-    const { type, name, config, datasource } = itemAt(job.sources, at);
+    const { type, name, config, datasource, schemaFile } = itemAt(job.sources, at);
     const needsParquet = sampleRows === undefined ? whatNeedsParquet(job, connectors, name) : 'a preview';
-    const own = { ...contextOf(datasource), needsParquet, sampleRows };
+    const keepsRows = sampleRows === undefined && targets.some((own) => !own.readsRejects && !own.sink.keepsNothing);
+    const stream = context.stream && { ...context.stream, keepsRows };
+    const own = { ...contextOf(datasource ?? schemaFile?.datasource), needsParquet, sampleRows, stream };
     const source = await (batch?.sourceAt === at
       ? batch.feed.open(own)
       : connectorOf(connectors.sources, type).open(config, own));
@@ -169,12 +173,8 @@ export async function withWorkspace<T>(
   }, options.keepsSourcesOpen ?? false);
   const endedRuns: string[] = [];
   const parallelism = job.parallelism ?? DEFAULT_PARALLELISM;
-  const sandboxes = new Map<number, Sandbox>();
-  const sandbox = (threads: number): Sandbox => {
-    const own = sandboxes.get(threads) ?? new Sandbox(context, threads);
-    sandboxes.set(threads, own);
-    return own;
-  };
+  const sandboxes = batch?.sandboxes ?? new Sandboxes(context);
+  const giveBack = sandboxes.cancelBy(signal);
   try {
     for (const [at, step] of job.sinks.entries()) {
       const connector = connectorOf(connectors.sinks, step.type);
@@ -201,11 +201,12 @@ export async function withWorkspace<T>(
       targets,
       endedRuns,
       batch,
-      sandbox,
+      sandbox: (threads) => sandboxes.get(threads),
       stop: () => failure.abort(),
     });
   } finally {
-    const others = [...targets.map(({ sink }) => sink), ...sandboxes.values()].map((own) => own.close());
+    giveBack();
+    const others = [...targets.map(({ sink }) => sink), ...(batch ? [] : [sandboxes])].map((own) => own.close());
     await Promise.allSettled([sources.close(), closeDuckDb(context), ...others]);
     await Promise.allSettled([removeWorkFolders(context.workFolder, endedRuns)]);
   }

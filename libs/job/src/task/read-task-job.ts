@@ -33,6 +33,7 @@ class TaskReader extends JobReader {
     super(file.job, input.parameters ?? {});
     this.input = input;
     this.file = file;
+    this.opensPaths = false;
     this.isDraft = input.part !== undefined;
     this.builtIn = new Map(Object.entries(intervalParameters(file.settings, input.interval, input.scheduledAt)));
   }

@@ -4,6 +4,7 @@ import { TidegateError } from '../errors.ts';
 import { jobSchema } from '../job.ts';
 import { countSchema, listOf, literalSchema, timezoneSchema } from '../options.ts';
 import { validate } from '../problems.ts';
+import { schemaPlaceOf } from '../schema-place.ts';
 import { durationSchema } from '../sink-options.ts';
 import { longestPause, parseCron, type Cron } from './cron.ts';
 import { endsSchema, NAME, transformsSchema, upTo, type TaskStep, type TaskSteps } from './steps.ts';
@@ -217,7 +218,10 @@ export function readTaskFile(text: string, part?: DraftPart): TaskFile {
   }
   const { sources, transforms, sinks } = task;
   refuseForTables(document, task);
-  const datasources = [...new Set([...sources, ...transforms, ...sinks].flatMap(({ connection }) => connection ?? []))];
+  const places = [...sources, ...sources.map((step) => schemaPlaceOf(step['avsc'])), ...transforms, ...sinks];
+  const datasources = [
+    ...new Set(places.map((place) => place?.['connection']).filter((name) => typeof name === 'string')),
+  ];
   const timing = readTiming(document, task);
   const value = Object.fromEntries(Object.entries(task).filter(([key]) => key in jobOptions));
   return {

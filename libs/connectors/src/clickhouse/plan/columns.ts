@@ -151,7 +151,7 @@ function filledBy({ type, defaultKind }: TableColumn): TargetColumn['filledBy'] 
 }
 
 /** What `null_as_zero` and `null_as_epoch` store. No id or enum member means "nothing", so there NULL stays an error. */
-function zeroOf(column: TableColumn, { null_as_zero, null_as_epoch }: ClickHouseSinkConfig): string | undefined {
+export function zeroOf(column: TableColumn, { null_as_zero, null_as_epoch }: ClickHouseSinkConfig): string | undefined {
   const type = parseColumnType(column.type);
   if (!isScalarColumn(type) || type.nullable) return undefined;
   if (null_as_epoch && type.kind === 'date') return '1970-01-01';

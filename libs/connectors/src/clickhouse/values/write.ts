@@ -10,7 +10,7 @@ import { NoConversion, type Conversion, type Value } from './value.ts';
 export type DateLimits = Pick<ServerFacts, 'hasWideDates'>;
 type Of<Kind> = Extract<ScalarColumnType, { kind: Kind }>;
 
-const UUID_FORM = '^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$';
+export const UUID_FORM = '^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$';
 const LARGEST_OFFSET = 14 * 3600;
 
 export const decimalBits = (precision: number): number =>
@@ -20,6 +20,18 @@ const dayRange = ({ hasWideDates }: DateLimits): [number, number] =>
   hasWideDates ? [-719_528, 2_932_896] : [-25_567, 120_529];
 const isoDay = (seconds: number): string => new Date(seconds * 1000).toISOString().slice(0, 10);
 
+/** The first and the last day that a column holds, since 1970. */
+export const dayRangeOf = ({ bits }: Of<'date'>, limits: DateLimits): [number, number] =>
+  bits === 16 ? [0, 65_535] : dayRange(limits);
+
+/** The same in seconds. */
+export function secondRangeOf({ precision }: Pick<Of<'datetime'>, 'precision'>, limits: DateLimits): [number, number] {
+  if (precision === undefined) return [0, 2 ** 32 - 1];
+  const [firstDay, lastDay] = dayRange(limits);
+  const ticksLimit = Math.floor(2 ** 63 / 10 ** precision) - 1;
+  return [Math.max(firstDay * 86_400, -ticksLimit), Math.min(lastDay * 86_400 + 86_399, ticksLimit)];
+}
+
 function writeExact(value: Value, type: ExactType, conversion: Conversion): string {
   const { sql, column } = asExact(value, type, conversion);
   if (column?.type === typeName(type)) return column.sql;
@@ -28,14 +40,16 @@ function writeExact(value: Value, type: ExactType, conversion: Conversion): stri
   return `reinterpret(toInt${decimalBits(type.precision)}(${sql}), 'Decimal(${type.precision}, ${type.scale})')`;
 }
 
-function writeDate(value: Value, { bits }: Of<'date'>, limits: DateLimits, conversion: Conversion): string {
+function writeDate(value: Value, type: Of<'date'>, limits: DateLimits, conversion: Conversion): string {
   const { days } = asDay(value, conversion);
-  const [first, last] = bits === 16 ? [0, 65_535] : dayRange(limits);
+  const [first, last] = dayRangeOf(type, limits);
   conversion.misfits.push({
     when: `${days} < ${first} OR ${days} > ${last}`,
     reason: `is outside ${isoDay(first * 86_400)} to ${isoDay(last * 86_400)}`,
   });
-  return bits === 16 ? `reinterpretAsDate(toUInt16(${days}))` : `addDays(toDate32('1970-01-01'), toInt32(${days}))`;
+  return type.bits === 16
+    ? `reinterpretAsDate(toUInt16(${days}))`
+    : `addDays(toDate32('1970-01-01'), toInt32(${days}))`;
 }
 
 function writeDateTime(
@@ -45,12 +59,7 @@ function writeDateTime(
   conversion: Conversion,
 ): string {
   const time = limitDigits(asTime(value, 'instant', conversion), precision ?? 0, conversion);
-  const [firstDay, lastDay] = dayRange(limits);
-  const ticksLimit = Math.floor(2 ** 63 / 10 ** (precision ?? 0)) - 1;
-  const [first, last] =
-    precision === undefined
-      ? [0, 2 ** 32 - 1]
-      : [Math.max(firstDay * 86_400, -ticksLimit), Math.min(lastDay * 86_400 + 86_399, ticksLimit)];
+  const [first, last] = secondRangeOf({ precision }, limits);
   // West of Greenwich, 9999-12-31 ends in the UTC year 10000.
   const slack =
     limits.hasWideDates && last % 86_400 === 86_399 && zone === conversion.zone && fixedOffsetSeconds(zone) !== 0

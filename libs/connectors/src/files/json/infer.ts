@@ -25,7 +25,7 @@ type Shape =
 const TEXT: Shape = { kind: 'string' };
 
 /** As in Spark, values of different kinds make text. */
-class Shapes {
+export class Shapes {
   readonly columns: Fields = new Map();
   private keys = 0;
   private objects = 0;
@@ -77,7 +77,7 @@ function typeOf(shape: Shape): LogicalType | undefined {
   return fields.length > 0 ? { kind: 'struct', fields } : undefined;
 }
 
-function fieldsOf(fields: Fields): Field[] {
+export function fieldsOf(fields: Fields): Field[] {
   return [...fields.values()]
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .flatMap(({ name, shape }) => {

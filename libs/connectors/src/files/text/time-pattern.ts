@@ -36,7 +36,7 @@ function isoText(found: Partial<Record<string, string>>): string {
   return `${y.padStart(4, '20')}-${two(month)}-${two(d)} ${two(hour)}:${two(m)}:${two(s)}${S ? `.${S}` : ''}${offset}`;
 }
 
-function timeReader(name: string, pattern: string | undefined): TimeReader | undefined {
+export function timeReader(name: string, pattern: string | undefined): TimeReader | undefined {
   if (pattern === undefined) return undefined;
   const parts = patternParts(pattern);
   const option = `\`${name}\` (${pattern})`;

@@ -1,4 +1,5 @@
 import type {
+  DeclaredColumn,
   Json,
   LiveScope,
   Publication,
@@ -9,6 +10,7 @@ import type {
   Staging,
 } from '@tidegate/engine/contract';
 import { type Filter, isUsageCode, sqlStatements, TidegateError } from '@tidegate/job';
+import { underRules } from '../../shared/declared-columns.ts';
 import type { Table } from '../catalog/table.ts';
 import type { HiveSinkConfig } from '../config.ts';
 import { addressOf } from '../connection.ts';
@@ -17,6 +19,7 @@ import { quoteName, quoteTable, type TableName } from '../sql-text.ts';
 import type { Place } from '../storage.ts';
 import { evolutionOf } from './evolution.ts';
 import { Link } from './link.ts';
+import { declaredColumnsOf } from './plan/declared-columns.ts';
 import { labelOf, type Load, planLoad } from './plan/load.ts';
 import { designTable } from './plan/new-table.ts';
 import { type PreSql, sortPreSql } from './plan/pre-sql.ts';
@@ -66,6 +69,14 @@ export class HiveSink implements Sink {
       throw new TidegateError('unsupported', `${this.label} cannot be loaded through Spark's Thrift Server`, {
         hint: 'Connect to a HiveServer2 on the same metastore.',
       });
+    });
+  }
+
+  declaredColumns(): Promise<DeclaredColumn[] | undefined> {
+    const link = this.#link;
+    return link.call(async () => {
+      const table = link.config.by_position ? undefined : await findTable(link, this.#target);
+      return table && underRules(declaredColumnsOf(await shapeOf(table)), link.config.columns);
     });
   }
 

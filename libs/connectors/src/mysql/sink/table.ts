@@ -17,7 +17,7 @@ function groups(rows: TextRows): TextRows[] {
 }
 
 function columnOf(row: Row, checks: readonly Row[number][] | undefined): TableColumn {
-  const [name = '', type = '', characterSet, collation, nullable, hasDefault, extra = '', expression] = row.map(
+  const [name = '', type = '', characterSet, collation, nullable, given, extra = '', expression] = row.map(
     (cell) => cell ?? undefined,
   );
   const capacity = capacityOf(type, characterSet ?? null);
@@ -29,9 +29,14 @@ function columnOf(row: Row, checks: readonly Row[number][] | undefined): TableCo
     definition: collation ? `${type} CHARACTER SET ${characterSet} COLLATE ${collation}` : type,
     // MariaDB's JSON is text with a constraint.
     capacity: capacity && checks?.includes(`json_valid(${quote(name)})`) ? { ...capacity, form: 'json' } : capacity,
-    filledBy: expression ? 'computed' : isNullable || hasDefault === '1' || counter ? 'default' : 'load',
+    filledBy: expression ? 'computed' : isNullable || given !== undefined || counter ? 'default' : 'load',
     isNullable,
     counter,
+    // MySQL prints a literal without its quotes, and marks an expression.
+    defaultSql:
+      checks || extra.includes('DEFAULT_GENERATED')
+        ? given
+        : given?.replace(/^.*$/s, (own) => `'${own.replaceAll("'", "''")}'`),
     // MySQL escapes the quotes in it once more.
     expression: expression ? (checks ? expression : expression.replaceAll(/\\(['\\])/g, '$1')) : undefined,
   };
@@ -80,7 +85,7 @@ export async function readTable(session: MySqlSession, name: TableName): Promise
         WHERE constraint_schema = ${MYSQL.text(name.database)} AND table_name = ${MYSQL.text(name.table)}`)
     : undefined;
   const columns = await session.rows(`SELECT column_name, column_type, character_set_name, collation_name, is_nullable,
-      column_default IS NOT NULL, extra, generation_expression
+      column_default, extra, generation_expression
     FROM information_schema.columns WHERE ${about(name)} ORDER BY ordinal_position`);
   return {
     name,

@@ -89,8 +89,12 @@ export function capacityOf(type: string, characterSet: string | null): Capacity 
     case 'date':
       return { type: { kind: 'date' } };
     case 'datetime':
+      return { type: { kind: 'timestamp', precision: size ?? 0 } };
     case 'timestamp':
-      return { type: { kind: name === 'datetime' ? 'timestamp' : 'instant', precision: size ?? 0 } };
+      return {
+        type: { kind: 'instant', precision: size ?? 0 },
+        timeRange: ['1970-01-01 00:00:01Z', '2038-01-19 03:14:07Z'],
+      };
     default:
       return numberCapacity(name, sizes, !rest.includes('unsigned'));
   }

@@ -61,6 +61,7 @@ function columnOf(row: TextRows[number]): TableColumn {
     filledBy: generated ? 'computed' : isNullable || given !== undefined || counter ? 'default' : 'load',
     isNullable,
     counter,
+    defaultSql: generated ? undefined : given,
     expression: generated ? given : undefined,
   };
 }

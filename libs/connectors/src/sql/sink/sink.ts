@@ -1,4 +1,5 @@
 import type {
+  DeclaredColumn,
   Evolution,
   Json,
   LiveScope,
@@ -10,6 +11,7 @@ import type {
   Staging,
 } from '@tidegate/engine/contract';
 import { TidegateError } from '@tidegate/job';
+import { underRules } from '../../shared/declared-columns.ts';
 import type { Session } from '../dialect.ts';
 import type { SqlSinkConfig } from './config.ts';
 import type { SinkDialect } from './dialect.ts';
@@ -42,6 +44,13 @@ export class SqlSink implements Sink {
 
   async check(): Promise<void> {
     await this.#link.use((session) => session.rows('SELECT 1'));
+  }
+
+  async declaredColumns(): Promise<DeclaredColumn[] | undefined> {
+    const [link, { dialect, target, config }] = [this.#link, this.#link];
+    const table = config.by_position ? undefined : await link.use((session) => dialect.readTable(session, target));
+    const { declaredColumnsOf } = await import('./plan/declared-columns.ts');
+    return table && underRules(declaredColumnsOf(table), config.columns);
   }
 
   describe(source: SourceDescription): Promise<SinkPlan> {

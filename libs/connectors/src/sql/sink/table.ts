@@ -7,6 +7,8 @@ export interface Capacity {
   type: ScalarType;
   /** The smallest and largest value, where `type` alone allows more. */
   range?: [min: string, max?: string];
+  /** The times that every version of the server holds, where `type` alone allows more. */
+  timeRange?: [string, string];
   /** How many fractional digits a float, or a text that is a time, may have. Below 0, the zeros that end a number. */
   digits?: number;
   maxCharacters?: number;
@@ -35,6 +37,8 @@ export interface TableColumn extends TargetColumn {
   isNullable: boolean;
   /** The server numbers it. `always`: no UPDATE may set it. */
   counter?: 'default' | 'always';
+  /** Its default, as SQL. */
+  defaultSql?: string;
   /** Of a generated column. */
   expression?: string;
 }

@@ -15,6 +15,7 @@ export type Delimited = {
 const MAX_FOLDER_NAME_BYTES = 255;
 /** The characters that Hive writes as %XX in a folder's name. The pattern means the same in RE2. */
 export const ESCAPED_IN_PATHS = String.raw`[\x00-\x1f\x7f"#%'*/:=?\\{\[\]^]`;
+const ESCAPED = new RegExp(ESCAPED_IN_PATHS, 'g');
 
 export function checkSize(text: string, size: SizedText | undefined, leaf: Leaf): void {
   const { maxCharacters, padded } = size ?? {};
@@ -42,6 +43,14 @@ export function checkDelimited(text: string, { marks, nullText }: Delimited, lea
       'is how the table writes NULL',
       'Store the table as Parquet or ORC, or change its serialization.null.format.',
     );
+}
+
+/** What `checkPartitionValue` would find wrong with a value of this key. */
+export function partitionValueFault(key: string, text: string): string | undefined {
+  if (text === '' || text === NULL_PARTITION) return 'reads back from a partition as NULL';
+  if (text.endsWith(' ') || text.includes('\0')) return 'ends in a space or holds a zero byte, as no partition can';
+  const bytes = Buffer.byteLength(text.replaceAll(ESCAPED, '%XX'));
+  return bytes >= MAX_FOLDER_NAME_BYTES - key.length ? "is too long for a partition's folder" : undefined;
 }
 
 export function checkPartitionValue(text: string, leaf: Leaf): void {
