@@ -18,7 +18,13 @@ export type Planned = Pick<Load, 'from' | 'sink' | 'plan'>;
 export function followedBy(chain: CompiledChain, from: string): Followed[] {
   return upstreamOf(chain.nodes, [outputOf(chain, from).table]).flatMap(({ table }) => {
     const description = chain.descriptions.get(table);
-    return description?.tracking?.cursor ? [{ ...description.tracking.cursor, table, label: description.label }] : [];
+    if (!description?.tracking?.cursor) return [];
+    const { part, ...cursor } = description.tracking.cursor;
+    const isShared = [...chain.descriptions.values()].some(
+      ({ tracking }) => tracking?.cursor?.subject === cursor.subject && tracking.cursor.part !== part,
+    );
+    const subject = isShared ? createHash('sha256').update(`${cursor.subject} ${part}`).digest('hex') : cursor.subject;
+    return [{ ...cursor, subject, table, label: description.label }];
   });
 }
 
