@@ -9,6 +9,7 @@ import { fileDatasource, fileSource } from './files/connector.ts';
 import { fileSink } from './files/sink/connector.ts';
 import { hiveDatasource, hiveSink, hiveSource } from './hive/connector.ts';
 import { impalaDatasource, impalaSource } from './impala/connector.ts';
+import { kafkaDatasource, kafkaSource } from './kafka/connector.ts';
 import { kafkaSink } from './kafka/sink/connector.ts';
 import { mySqlDatasource, mySqlSource } from './mysql/connector.ts';
 import { mySqlSink } from './mysql/sink/connector.ts';
@@ -26,6 +27,7 @@ export const connectors: Connectors = {
     postgresSource,
     oracleSource,
     impalaSource,
+    kafkaSource,
     fileSource,
     fakeStreamSource,
     fakeSource,
@@ -39,6 +41,7 @@ export const connectors: Connectors = {
     postgresDatasource,
     oracleDatasource,
     impalaDatasource,
+    kafkaDatasource,
     fileDatasource,
     redisDatasource,
   ],

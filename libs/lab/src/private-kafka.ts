@@ -13,7 +13,7 @@ import { kafkaSoftware } from './servers/kafka/software.ts';
 /** Its `kill`, `restart` and `stop` act on every broker. */
 export interface PrivateKafka extends KafkaUrls, PrivateClickHouse {
   /** The one whose node id is 1 comes first. */
-  brokers: PrivateClickHouse[];
+  brokers: (PrivateClickHouse & { dataFolder: string })[];
 }
 
 /** A Kafka that nobody else uses, with the listeners of the shared one. Of three brokers, one may be down. */
@@ -25,7 +25,7 @@ export async function startPrivateKafka(count = 1, settings: BrokerSettings = {}
     cluster.map(async (ports, index) => {
       const instance = await privateInstance();
       const launch = await configureBroker(instance, home, cluster, index, settings);
-      return running(instance, kafkaUrls(home, [ports]).url, launch);
+      return { ...(await running(instance, kafkaUrls(home, [ports]).url, launch)), dataFolder: instance.path('data') };
     }),
   );
   const onAll = (action: 'kill' | 'restart' | 'stop') => async (): Promise<void> => {

@@ -1,4 +1,4 @@
-import { flagSchema } from '@tidegate/job';
+import { flagSchema, type TableRef } from '@tidegate/job';
 import * as z from 'zod';
 import { urlOrFields } from '../shared/url-or-fields.ts';
 
@@ -76,7 +76,7 @@ export const connectionSchema = urlOrFields(fieldsSchema, fieldsOfUrl, URL_FORM)
 export const identityOf = ({ brokers }: KafkaConnection): string =>
   `kafka://${addressesOf(brokers).map(spellAddress).toSorted().join(',')}`;
 
-/** Kafka has no databases. Grants and the catalog show every topic as a table of this one. */
-export const TOPICS_DATABASE = 'topics';
+/** Grants name databases, and Kafka has none. So each topic is one, which holds a table of the same name. */
+export const topicRef = (topic: string): TableRef => ({ database: topic, table: topic });
 
 export const topicNameSchema = z.string().regex(/^[\w.-]{1,249}$/, 'expected letters, digits, ".", "_" and "-"');

@@ -85,7 +85,7 @@ class Fields {
     if (length < 0) return null;
     if (this.at + length > end) throw new Error('a record is cut short');
     this.at += length;
-    return new Uint8Array(this.memory, this.start + this.at - length, length);
+    return Buffer.from(this.memory, this.start + this.at - length, length);
   }
 }
 

@@ -1,9 +1,10 @@
-import { compressionsAlgorithms, crc32c } from '@platformatic/kafka';
-import { type Codec, CODECS } from './inflate.ts';
+import { compressionsAlgorithms, crc32c, Writer } from '@platformatic/kafka';
+import { type Codec, CODECS, JAVA_SNAPPY_MAGIC } from './inflate.ts';
 import { AT, ATTRIBUTES, MAGIC } from './layout.ts';
 
 /** The most that a record takes besides its key and value. */
 export const MAX_RECORD_OVERHEAD = 23;
+const SNAPPY_BLOCK_BYTES = 32 * 1024;
 
 export interface OutgoingRecord {
   key?: Uint8Array | null;
@@ -52,9 +53,21 @@ function encodeRecords(records: readonly OutgoingRecord[]): Buffer {
   return bytes.subarray(0, at);
 }
 
+/** After the magic come the framing's version and the oldest that reads it, and then each block with its length. */
+function javaSnappy(plain: Buffer): Buffer {
+  const int32 = (value: number): Buffer => Writer.create().appendInt32(value).buffer;
+  const parts = [JAVA_SNAPPY_MAGIC, int32(1), int32(1)];
+  for (let at = 0; at < plain.length; at += SNAPPY_BLOCK_BYTES) {
+    const block = compressionsAlgorithms.snappy.compressSync(plain.subarray(at, at + SNAPPY_BLOCK_BYTES));
+    parts.push(int32(block.length), Buffer.from(block));
+  }
+  return Buffer.concat(parts);
+}
+
 /** One batch of at least one record, as a Produce request carries it. */
 export function encodeBatch(records: readonly OutgoingRecord[], { time, codec, producer }: BatchOptions): Buffer {
-  const body = compressionsAlgorithms[codec].compressSync(encodeRecords(records));
+  const plain = encodeRecords(records);
+  const body = codec === 'snappy' ? javaSnappy(plain) : compressionsAlgorithms[codec].compressSync(plain);
   const batch = Buffer.concat([Buffer.alloc(AT.records), body]);
   batch.writeInt32BE(batch.length - AT.leaderEpoch, AT.length);
   batch.writeInt32BE(-1, AT.leaderEpoch);

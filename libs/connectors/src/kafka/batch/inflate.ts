@@ -5,7 +5,7 @@ import { joined, MAX_INFLATED_BYTES, unsnappy, zstdInflater } from '../../files/
 export const CODECS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'] as const;
 export type Codec = (typeof CODECS)[number];
 
-const JAVA_SNAPPY_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
+export const JAVA_SNAPPY_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
 const JAVA_SNAPPY_HEADER_BYTES = 16;
 const LZ4_MAGIC = 0x18_4d_22_04;
 const LZ4_FLAGS = { contentSize: 8, blockChecksum: 16, independent: 32 };

@@ -23,6 +23,10 @@ export class Broker {
     private readonly signal: AbortSignal | undefined,
   ) {}
 
+  async connect(): Promise<void> {
+    await this.guarded(() => this.pool.session(this.address));
+  }
+
   /** The first of `apis` that this broker speaks. */
   async choose<Api extends { key: number; version: number }>(...apis: [Api, ...Api[]]): Promise<Api> {
     const { versions } = await this.guarded(() => this.pool.session(this.address));

@@ -11,6 +11,8 @@ export interface FetchRequest {
   offset: number;
   /** A broker sends the first batch whole, even if it is larger. */
   maxBytes: number;
+  /** Reads up to the high watermark, and lists no aborted transactions. */
+  withUncommitted?: boolean;
 }
 
 export interface AbortedTransaction {
@@ -26,10 +28,14 @@ export interface Fetched {
   batches: Buffer;
 }
 
-function createRequest({ topic, partition, leaderEpoch, offset, maxBytes }: FetchRequest): Writer {
+function createRequest({ topic, partition, leaderEpoch, offset, maxBytes, withUncommitted }: FetchRequest): Writer {
   const [replica, maxWaitMs, minBytes, noSession, noEpoch] = [-1, 0, 0, 0, -1];
   const writer = Writer.create().appendInt32(replica).appendInt32(maxWaitMs).appendInt32(minBytes);
-  writer.appendInt32(maxBytes).appendInt8(READ_COMMITTED).appendInt32(noSession).appendInt32(noEpoch);
+  writer
+    .appendInt32(maxBytes)
+    .appendInt8(withUncommitted ? 0 : READ_COMMITTED)
+    .appendInt32(noSession)
+    .appendInt32(noEpoch);
   writer.appendInt32(1).appendString(topic, false).appendInt32(1).appendInt32(partition).appendInt32(leaderEpoch);
   writer.appendInt64(BigInt(offset)).appendInt64(-1n).appendInt32(maxBytes);
   // No forgotten topics, and no rack.
