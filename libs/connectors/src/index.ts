@@ -11,13 +11,16 @@ import { hiveDatasource, hiveSink, hiveSource } from './hive/connector.ts';
 import { impalaDatasource, impalaSource } from './impala/connector.ts';
 import { kafkaDatasource, kafkaSource } from './kafka/connector.ts';
 import { kafkaSink } from './kafka/sink/connector.ts';
+import { kuduDatasource, kuduSource } from './kudu/connector.ts';
 import { mySqlDatasource, mySqlSource } from './mysql/connector.ts';
 import { mySqlSink } from './mysql/sink/connector.ts';
 import { oracleDatasource, oracleSource } from './oracle/connector.ts';
 import { postgresDatasource, postgresSource } from './postgres/connector.ts';
 import { postgresSink } from './postgres/sink/connector.ts';
 import { redisDatasource, redisSink } from './redis/connector.ts';
+import { socketDatasource, socketSource } from './socket/connector.ts';
 import { stdoutSink } from './stdout/connector.ts';
+import { tailSource } from './tail/connector.ts';
 
 export const connectors: Connectors = {
   sources: [
@@ -27,9 +30,12 @@ export const connectors: Connectors = {
     postgresSource,
     oracleSource,
     impalaSource,
+    kuduSource,
     kafkaSource,
     fileSource,
     fakeStreamSource,
+    socketSource,
+    tailSource,
     fakeSource,
   ],
   transforms,
@@ -41,8 +47,10 @@ export const connectors: Connectors = {
     postgresDatasource,
     oracleDatasource,
     impalaDatasource,
+    kuduDatasource,
     kafkaDatasource,
     fileDatasource,
     redisDatasource,
+    socketDatasource,
   ],
 };

@@ -48,6 +48,18 @@ export const wallClockAt = (instant: bigint, zone: string): bigint =>
 const instantAt = (wallClock: bigint, zone: string): bigint =>
   zone === 'UTC' ? wallClock : wallClock - minutes(inUtc(wallClock).setZone(zone, { keepLocalTime: true }).offset);
 
+/** A user's date or time in nanoseconds. Where an instant meets a wall clock, `zone` applies. */
+export function writtenTime(text: string, order: Order, zone: string): bigint | undefined {
+  const [, year, month, day, clock = '00:00', seconds = ':00', offset] = WRITTEN_TIME.exec(text) ?? [];
+  const wallClock = timePoint(`${year}-${month}-${day} ${clock}${seconds}`);
+  if (wallClock === undefined) return undefined;
+  const [hours = 0, rest = 0] = (offset ?? '').slice(1).split(':').map(Number);
+  const shift = minutes((offset?.startsWith('-') ? -1 : 1) * (hours * 60 + rest));
+  const instant = offset === undefined ? instantAt(wallClock, zone) : wallClock - shift;
+  const point = order === 'instant' ? instant : offset === undefined ? wallClock : wallClockAt(instant, zone);
+  return point >= FIRST_TIME && point <= LAST_TIME ? point : undefined;
+}
+
 /**
  * The values of an ordered column as exact integers, called points: nanoseconds, or a number times `ONE`. Whatever
  * reaches a statement is spelled anew from its point, so no text of a user or a server does.
@@ -81,7 +93,7 @@ export class Axis {
 
   /** A value from a user. Where an instant meets a wall clock, the job's zone applies. */
   written(text: string, option: string): bigint {
-    const point = this.order === 'number' ? this.found(text) : this.#writtenTime(text);
+    const point = this.order === 'number' ? this.found(text) : writtenTime(text, this.order, this.#zone);
     if (point !== undefined) return point;
     const { name, native } = this.column;
     throw new TidegateError(
@@ -122,17 +134,5 @@ export class Axis {
   #literal(point: bigint): string {
     if (this.order === 'number') return spellNumber(point);
     return this.#dialect.time(this.spell(point).replace('Z', ''), this.order);
-  }
-
-  #writtenTime(text: string): bigint | undefined {
-    const [, year, month, day, clock = '00:00', seconds = ':00', offset] = WRITTEN_TIME.exec(text) ?? [];
-    const wallClock = timePoint(`${year}-${month}-${day} ${clock}${seconds}`);
-    if (wallClock === undefined) return undefined;
-    const [hours = 0, rest = 0] = (offset ?? '').slice(1).split(':').map(Number);
-    const shift = minutes((offset?.startsWith('-') ? -1 : 1) * (hours * 60 + rest));
-    const instant = offset === undefined ? instantAt(wallClock, this.#zone) : wallClock - shift;
-    const point =
-      this.order === 'instant' ? instant : offset === undefined ? wallClock : wallClockAt(instant, this.#zone);
-    return point >= FIRST_TIME && point <= LAST_TIME ? point : undefined;
   }
 }

@@ -55,12 +55,17 @@ export const fetched = (column: SqlColumn, expression = column.value): string =>
   column.fetch?.(expression) ?? expression;
 
 /** The column that an option names: exactly, or else the only one that differs in case. */
-export function columnNamed(columns: readonly SqlColumn[], name: string, option: string): SqlColumn {
+export function columnNamed<T extends { name: string }>(
+  columns: readonly T[],
+  name: string,
+  option: string,
+  holder = 'source',
+): T {
   const alike = columns.filter((column) => column.name.toLowerCase() === name.toLowerCase());
   const found = alike.length === 1 ? alike[0] : alike.find((column) => column.name === name);
   if (found) return found;
   const names = columns.map((column) => column.name);
-  throw new TidegateError('bad_job', `${option}: the source has no column "${name}".`, {
+  throw new TidegateError('bad_job', `${option}: the ${holder} has no column "${name}".`, {
     hint: suggestName(name, names),
   });
 }

@@ -1,6 +1,6 @@
 import { ByteSink } from '../../files/binary/byte-sink.ts';
-import { BadCell, cellWriter, isIndirect, sizeOf } from './cells.ts';
-import type { Cell, KuduColumn } from './types.ts';
+import { BadCell, cellWriter, isIndirect, sizeOf, valueOf } from './cells.ts';
+import type { Cell, KuduColumn, KuduType, Value } from './types.ts';
 
 const cell = new DataView(new ArrayBuffer(16));
 const [text, key] = [new ByteSink(), new ByteSink()];
@@ -61,4 +61,19 @@ export function compareKeys({ view, length }: ByteSink, other: Uint8Array): numb
     if (difference !== 0) return difference;
   }
   return length - other.length;
+}
+
+export function decodeKey(types: readonly KuduType[], encoded: Buffer): Value[] {
+  let at = 0;
+  return types.map((type, index) => {
+    const start = at;
+    if (!isIndirect(type)) {
+      at += sizeOf(type);
+      const bytes = encoded.subarray(start, at).map((byte, place) => (place === 0 ? byte ^ 0x80 : byte));
+      return valueOf(type, Buffer.from(bytes.toReversed()));
+    }
+    if (index === types.length - 1) return valueOf(type, encoded.subarray(start));
+    at = encoded.indexOf('\0\0', start) + 2;
+    return valueOf(type, Buffer.from(encoded.toString('latin1', start, at - 2).replaceAll('\0\u0001', '\0'), 'latin1'));
+  });
 }
