@@ -181,14 +181,21 @@ const CATALOGS: Record<string, Record<string, CatalogFixture>> = {
   },
 };
 
-// The suites put rows into a system and read them back. These three have none; see transform-steps.test.ts.
-const hasSystem = ({ type }: { type: string }) => !['fake', 'stdout', 'assert'].includes(type);
+// The suites put rows into a system and read them back. The test steps have none; see transform-steps.test.ts.
+// Nor do the sources of lines that never end; see libs/connectors/test/lines.
+const hasSystem = ({ type }: { type: string }) =>
+  !['fake', 'stdout', 'assert', 'fakestream', 'tail', 'socket'].includes(type);
 const [sources, sinks] = [connectors.sources.filter(hasSystem), connectors.sinks.filter(hasSystem)];
 
 test('every connector has a fixture here', () => {
   expect(sources.map(({ type }) => type).toSorted()).toEqual(Object.keys(SOURCES).toSorted());
   expect(sinks.map(({ type }) => type).toSorted()).toEqual(Object.keys(SINKS).toSorted());
-  expect(connectors.datasources.map(({ type }) => type).toSorted()).toEqual(Object.keys(CATALOGS).toSorted());
+  expect(
+    connectors.datasources
+      .filter(hasSystem)
+      .map(({ type }) => type)
+      .toSorted(),
+  ).toEqual(Object.keys(CATALOGS).toSorted());
 });
 
 for (const connector of sources) {

@@ -73,7 +73,7 @@ export abstract class JobReader {
 
   protected abstract builtInsIn(timezone: string): BuiltIns;
   protected abstract environmentVariable(name: string): string;
-  protected abstract connectionOf(step: RawStep, path: Path): StepConnection;
+  protected abstract connectionOf(step: RawStep, path: Path, datasourceType?: string): StepConnection;
   /** How to supply a parameter that has no value. */
   protected abstract howToGive(name: string): string;
 
@@ -254,7 +254,7 @@ export abstract class JobReader {
     definition: StepDefinition<Config>,
   ): Pick<Job['sources'][number], 'datasource' | 'schemaFile'> & { config: Config } {
     const { connection: _written, ...rest } = step;
-    const { connection, ...stored } = this.connectionOf(step, [...path, 'connection']);
+    const { connection, ...stored } = this.connectionOf(step, [...path, 'connection'], definition.datasourceType);
     const options = this.optionsOf(rest, path, definition);
     if (connection !== undefined) options['connection'] = connection;
     const place = schemaPlaceOf(options['avsc']);

@@ -18,6 +18,8 @@ export interface StepDefinition<Config = unknown> {
   sqlOptions: readonly string[];
   /** Lets it take part in a job over whole databases. */
   naming?: TableNaming;
+  /** On a server: the type of the datasources that it takes, if that is not its own. */
+  datasourceType?: string;
   /** Of a source: with these options it never ends, which makes the job a stream. */
   isEndless?(config: Config): boolean;
   /** Of a source: a sink may read its `rejects`. */

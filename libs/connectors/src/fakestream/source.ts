@@ -51,7 +51,7 @@ export function openFakeStream(
     unit: 'rows',
     subject: 'fakestream',
     sample: () => Promise.resolve(rows.between(0, SAMPLE_RECORDS)),
-    async plan({ after, limit = { rows: Infinity, bytes: Infinity } }) {
+    async plan({ after, limit }) {
       const from = countIn(after?.value);
       const to = from + Math.min(waiting(from), limit.rows, Math.ceil(limit.bytes / rows.bytesEach));
       const splits = to > from ? [{ label: `rows ${from + 1} to ${to}`, weight: to - from, spec: { from, to } }] : [];

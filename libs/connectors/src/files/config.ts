@@ -1,4 +1,4 @@
-import { filterSchema, listOf, timezoneSchema } from '@tidegate/job';
+import { durationSchema, filterSchema, listOf, timezoneSchema } from '@tidegate/job';
 import * as z from 'zod';
 import { checkPlace, flagSchema, placeOptions } from './connection.ts';
 
@@ -66,6 +66,23 @@ const formatOptions = {
   column: z.string().min(1).optional().describe('Lines: the name of the column. Default raw_message.'),
 };
 
+const followOptions = {
+  start: z
+    .enum(['beginning', 'end'])
+    .optional()
+    .describe('With `follow`: whether the files that are there at the first start are read. Default beginning.'),
+  settle: durationSchema
+    .optional()
+    .describe('With `follow`: how long a new file must stay unchanged before it is read. Default 10s, and 0 on S3.'),
+  list_every: durationSchema
+    .optional()
+    .describe('With `follow`: the time between two listings. Default 2s on a local disk, and 10s elsewhere.'),
+  on_change: z
+    .enum(['fail', 'ignore', 'read_again'])
+    .optional()
+    .describe('With `follow`: what to do when a file changes after it was read. Default fail.'),
+};
+
 const OF_LINES: Format[] = ['csv', 'json', 'lines', 'text'];
 const APPLIES_TO: Record<keyof typeof formatOptions, Format[]> = {
   compression: OF_LINES,
@@ -117,6 +134,8 @@ export const fileSourceSchema = z
     empty_columns: listOf(z.string().min(1))
       .optional()
       .describe('With `checkpoint`: its text columns while the folder is missing or holds no value.'),
+    follow: flagSchema.optional().describe('Never ends: reads each new file once, as a stream.'),
+    ...followOptions,
     ...formatOptions,
   })
   .superRefine((config, context) => {
@@ -128,6 +147,9 @@ export const fileSourceSchema = z
       if (config[option as keyof typeof APPLIES_TO] !== undefined && !formats.includes(format))
         refuse(option, `applies only to ${formats.join(', ')}`);
     }
+    for (const option of Object.keys(followOptions) as (keyof typeof followOptions)[])
+      if (!config.follow && config[option] !== undefined) refuse(option, 'goes with `follow: true`');
+    if (config.follow && config.checkpoint) refuse('checkpoint', 'cannot be combined with `follow`');
     if (format === 'text' && !schema) refuse('schema', 'text needs its columns, such as {id: bigint}');
     if (format === 'text' && !ASCII_MARK.test(delimiter ?? ',')) refuse('field_delimiter', EXPECTED_MARK);
     if (format === 'csv' && config.header === undefined)

@@ -16,7 +16,12 @@ export const fileSource: SourceConnector<FileSourceConfig> = {
   naming: { optionsOf: ({ database, table }) => ({ path: `${database}/${table}` }) },
   sqlOptions: [],
   capabilities: { routes: ['direct', 'columnar'], queries: false, infersColumns: true },
-  open: async (config, context) => (await import('./source.ts')).openFileSource(config, context),
+  isEndless: ({ follow }) => follow === true,
+  open: async (config, context) =>
+    config.follow
+      ? (await import('./follow/feed.ts')).lookAtFolder(config, context)
+      : (await import('./source.ts')).openFileSource(config, context),
+  follow: async (config, context) => (await import('./follow/feed.ts')).followFolder(config, context),
   access: (config) => Promise.resolve({ reads: [tableOfPlace(config)], writes: [], freeSql: [] }),
 };
 

@@ -25,7 +25,7 @@ export async function nameTest(pattern: string, what: string): Promise<NameTest>
 }
 
 /** Hadoop's wildcards in one name, as a regular expression. */
-function globPattern(glob: string): string {
+export function globPattern(glob: string): string {
   const literal = (text: string): string => text.replaceAll(/[!-/:-@[-`{-~]/g, '\\$&');
   let depth = 0;
   return glob.replaceAll(/\\(.)|\[([!^]?)([^\]]+)\]|./gsu, (token, escaped?: string, not?: string, set?: string) => {

@@ -29,6 +29,7 @@ export interface Selector extends Partial<
   Pick<FileSourceConfig, 'path' | 'partition' | 'partition_folders' | 'file_pattern'>
 > {
   declared?: Field[];
+  isLeftOut?: (path: string) => boolean;
 }
 
 /** Walks a folder of `name=value` folders, entering only those that the filter can select. */
@@ -50,7 +51,9 @@ export async function selectFiles(store: FileStore, root: string, selector: Sele
   const partitioned = (file: Found): PartitionedFile => ({ ...file, partition: parsePartitionPath(folderOf(file)) });
   const isNamed = pattern === undefined ? () => true : await nameTest(pattern, '`file_pattern`');
   const foundIn = (top: string, files: FileEntry[]): Found[] =>
-    files.filter(({ path, bytes }) => bytes > 0 && isNamed(posix.basename(path))).map((file) => ({ ...file, top }));
+    files
+      .filter(({ path, bytes }) => bytes > 0 && isNamed(posix.basename(path)) && !selector.isLeftOut?.(path))
+      .map((file) => ({ ...file, top }));
 
   const conditions = Object.entries(filter).map(([name, condition]) => ({
     name,

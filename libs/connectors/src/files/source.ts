@@ -1,4 +1,12 @@
-import type { Json, RunContext, Source, SourceDescription } from '@tidegate/engine/contract';
+import type {
+  Cursor,
+  CursorWindow,
+  Json,
+  RunContext,
+  Source,
+  SourceDescription,
+  Tracking,
+} from '@tidegate/engine/contract';
 import { TidegateError, type Column, type Field } from '@tidegate/job';
 import { inSession } from '../shared/limits.ts';
 import { declaredColumns, learnColumns, lineColumn } from './columns.ts';
@@ -30,7 +38,16 @@ function routeOf(
   return { route: 'columnar', routeReason: `${files}, and are turned into Parquet${purpose}.` };
 }
 
-export function openFileSource(config: FileSourceConfig, context: RunContext): Source {
+/** With `follow`: one batch's part of the files. */
+export interface FileBatch {
+  tracking: Tracking;
+  /** The files that it may read. */
+  select(): Promise<Selection>;
+  /** Those that it does read. */
+  cut(window: CursorWindow | undefined): { paths: Set<string>; cursor: Cursor };
+}
+
+export function openFileSource(config: FileSourceConfig, context: RunContext, batch?: FileBatch): Source {
   const { store, root } = openStore(config, context);
   const label = `file ${store.isLocal ? '' : store.identity}${root}`;
   const format = formatOf(config);
@@ -39,6 +56,7 @@ export function openFileSource(config: FileSourceConfig, context: RunContext): S
 
   const emptyColumns = config.empty_columns?.map((name): Field => ({ name, type: { kind: 'string' } }));
   const select = (): Promise<Selection> =>
+    batch?.select() ??
     selectFiles(store, root, { ...config, declared }).catch((error: unknown) => {
       const isMissing = error instanceof TidegateError && error.code === 'not_found';
       if (isMissing && emptyColumns) return { files: [], partitionColumns: [] };
@@ -87,13 +105,13 @@ export function openFileSource(config: FileSourceConfig, context: RunContext): S
     async check() {
       const exists = async (): Promise<unknown> =>
         (await store.list(root)) ?? (await expandWildcards(store, root, config.path))?.[0];
-      if (!(await asSession(exists)) && !emptyColumns) throw notFound(store, root);
+      if (!(await asSession(exists)) && !emptyColumns && !batch) throw notFound(store, root);
     },
     async describe(): Promise<SourceDescription> {
       const { files, dataColumns, partitionColumns } = await (surveyed = asSession(survey));
       if (files.length === 0 && config.checkpoint) {
         context.note(`There is no checkpoint in ${root}, so this is the first load.`);
-      } else if (files.length === 0) {
+      } else if (files.length === 0 && !batch) {
         context.note(`No data file in ${root}${config.partition ? ' matches `partition`' : ' was found'}.`);
       }
       return {
@@ -101,11 +119,13 @@ export function openFileSource(config: FileSourceConfig, context: RunContext): S
         columns: [...dataColumns, ...partitionColumns],
         ...routeOf(config, context),
         statements: [],
+        ...(batch && { tracking: batch.tracking }),
         ...(config.checkpoint && { checkpoint: `${root} ${fingerprintOf(store, files)}` }),
         size: { files: files.length, bytes: files.reduce((bytes, file) => bytes + file.bytes, 0) },
       };
     },
     async missing() {
+      if (batch) return undefined;
       try {
         const { files } = await asSession(select);
         if (files.length > 0 || emptyColumns) return undefined;
@@ -115,9 +135,11 @@ export function openFileSource(config: FileSourceConfig, context: RunContext): S
       const conditions = Object.entries(config.partition ?? {}).map(([name, wanted]) => conditionLabel(name, wanted));
       return `a data file in ${root}${conditions.length > 0 ? ` for ${conditions.join(', ')}` : ''}`;
     },
-    async plan() {
+    async plan(_, narrowing) {
       const surveyedNow = await (surveyed ??= asSession(survey));
-      const plan = await asSession(() => planFileSplits(store, surveyedNow.files));
+      const cut = batch?.cut(narrowing?.window);
+      const files = surveyedNow.files.filter(({ path }) => cut?.paths.has(path) ?? true);
+      const plan = { ...(await asSession(() => planFileSplits(store, files))), ...(cut && { cursor: cut.cursor }) };
       // A split carries the columns, so that whoever reads it need not look at the other files.
       const dataColumns = JSON.stringify(surveyedNow.dataColumns);
       return { ...plan, splits: plan.splits.map((split) => ({ ...split, spec: { files: split.spec, dataColumns } })) };

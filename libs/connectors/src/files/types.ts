@@ -12,6 +12,8 @@ export interface FileStore {
   probe?(): Promise<void>;
   /** A folder's entries, or the file itself. Undefined when the path does not exist. */
   list(path: string): Promise<FileEntry[] | undefined>;
+  /** Whether a writer has the file open, where the store can tell. */
+  isOpen?(path: string): Promise<boolean>;
   read(path: string, range?: { offset: number; length: number }): Promise<NodeJS.ReadableStream>;
   /** Creates a folder and its parents. `permission` is octal, such as `700`. */
   makeFolder(path: string, permission: string): Promise<void>;

@@ -20,6 +20,7 @@ const listingSchema = z.object({
 });
 const statusSchema = z.object({ FileStatus: z.object({ length: z.number(), permission: z.string() }) });
 const checksumSchema = z.object({ FileChecksum: z.object({ algorithm: z.string(), bytes: z.string() }) });
+const blocksSchema = z.object({ LocatedBlocks: z.object({ isUnderConstruction: z.boolean() }) });
 const outcomeSchema = z.object({ boolean: z.boolean() });
 
 export function webHdfsStore(options: WebHdfsOptions, signal: AbortSignal): WritableStore {
@@ -73,6 +74,15 @@ export function webHdfsStore(options: WebHdfsOptions, signal: AbortSignal): Writ
     probe,
     ...webHdfsAccess(client, signal),
     list: (path) => list(path, signal),
+    async isOpen(path) {
+      const call: Call = { method: 'GET', path, query: { op: 'GET_BLOCK_LOCATIONS', length: '1' }, signal };
+      // Gateways such as HttpFS may not know the operation.
+      const answer = await json(call, blocksSchema).catch((error: unknown) => {
+        if (error instanceof TidegateError && !error.transient) return undefined;
+        throw error;
+      });
+      return answer?.LocatedBlocks.isUnderConstruction ?? false;
+    },
     read(path, range) {
       const query = { op: 'OPEN', ...(range && { offset: String(range.offset), length: String(range.length) }) };
       return onActive({ method: 'GET', path, query, signal }, (response) =>

@@ -4,28 +4,26 @@ export const LF = 10;
 const CR = 13;
 const BOM = Buffer.from([0xef, 0xbb, 0xbf]);
 
-/** The first `most` line ends of a chunk: how many it has, and the place after the last. It shares nothing with the splitter. */
-export function countLineEnds(chunk: Buffer, most = Infinity): { lines: number; end: number } {
-  let [lines, end] = [0, 0];
-  for (; lines < most; lines++) {
-    const at = chunk.indexOf(LF, end);
-    if (at < 0) break;
-    end = at + 1;
-  }
-  return { lines, end };
+export interface SplitOptions {
+  maxBytes: number;
+  /** The bytes begin a text, and so may begin with a byte-order mark. */
+  isFirst: boolean;
+  /** A writer that goes on at its old offset after a truncation leaves a hole of NULs before its next line. */
+  hasHoles?: boolean;
 }
 
 /** Cuts bytes at LF or CRLF, before they are decoded, so that no character is ever cut. */
 export class LineSplitter {
   readonly #maxBytes: number;
+  readonly #hasHoles: boolean;
   /** Of the line that has not ended: its offset, its length, and as much of it as a line may hold. */
   #offset: number;
   #length = 0;
   #parts: Buffer[] = [];
   #isFirst: boolean;
 
-  /** `isFirst`: the bytes begin a text, and so may begin with a byte-order mark. */
-  constructor(offset: number, maxBytes: number, isFirst: boolean) {
+  constructor(offset: number, { maxBytes, isFirst, hasHoles = false }: SplitOptions) {
+    this.#hasHoles = hasHoles;
     this.#offset = offset;
     this.#maxBytes = maxBytes;
     this.#isFirst = isFirst;
@@ -60,7 +58,7 @@ export class LineSplitter {
     this.#parts = [];
     this.#isFirst = false;
     if (length <= this.#mostKept && value.length <= this.#maxBytes) return { value, offset };
-    const problem = `has ${length} bytes, which is more than max_line_bytes (${this.#maxBytes})`;
+    const problem = `is longer than max_line_bytes (${this.#maxBytes}), where it is cut`;
     return { value: value.subarray(0, this.#maxBytes), offset, problem };
   }
 
@@ -69,9 +67,8 @@ export class LineSplitter {
   }
 
   #keep(part: Buffer): void {
-    // A writer that goes on at its old offset after a truncation leaves a hole of NULs before its next line.
     let padding = 0;
-    if (this.#length === 0) while (part[padding] === 0) padding++;
+    if (this.#hasHoles && this.#length === 0) while (part[padding] === 0) padding++;
     this.#offset += padding;
     const room = this.#mostKept - this.#length;
     if (room > 0 && padding < part.length) this.#parts.push(part.subarray(padding, padding + room));

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
-import type { CursorWindow, Json, RunContext, Source, SplitPlan, Tracking } from '@tidegate/engine/contract';
+import type { Cursor, Json, RunContext, Source, SplitPlan, Tracking } from '@tidegate/engine/contract';
 import { TidegateError } from '@tidegate/job';
 import type { RecordOptions } from '../records/config.ts';
 import { openRecordFormat } from '../records/format.ts';
 import type { ColumnHints, RawRecord, RecordFormat, RecordReader } from '../records/record.ts';
+import { NO_LIMIT, type Amount } from './line-count.ts';
 
 export const SAMPLE_RECORDS = 1000;
 
@@ -16,14 +17,20 @@ export interface RecordLog {
   unit: string;
   /** The same for the same records. */
   subject: unknown;
+  start?: string;
   sample(): Promise<RawRecord[]>;
-  plan(window: Pick<CursorWindow, 'after' | 'limit'>): Promise<SplitPlan>;
+  plan(window: { after: Cursor | undefined; limit: Amount }): Promise<SplitPlan>;
   /** Adds a split's records, and returns how many there should be. */
   read(spec: Json, reader: RecordReader): Promise<number>;
 }
 
-export const positionIn = (column: string, subject: unknown): Tracking => ({
-  cursor: { column, subject: createHash('sha256').update(JSON.stringify(subject)).digest('hex'), isPosition: true },
+export const positionIn = (column: string, subject: unknown, start?: string): Tracking => ({
+  cursor: {
+    column,
+    subject: createHash('sha256').update(JSON.stringify(subject)).digest('hex'),
+    start,
+    isPosition: true,
+  },
 });
 
 /** The value of a cursor that counts records. */
@@ -50,10 +57,10 @@ export function recordSource(log: RecordLog, options: RecordOptions, context: Ru
     typeBy: (target) => void (hints.target = target),
     async describe() {
       const { columns } = await format();
-      const tracking = positionIn(log.unit, log.subject);
+      const tracking = positionIn(log.unit, log.subject, log.start);
       return { label, columns, route: 'rows', routeReason, statements: [], tracking };
     },
-    plan: (_, { window } = {}) => log.plan({ after: window?.after, limit: look ?? window?.limit }),
+    plan: (_, { window } = {}) => log.plan({ after: window?.after, limit: look ?? window?.limit ?? NO_LIMIT }),
     async read({ spec }, request) {
       const reader = (await format()).reader(request);
       try {

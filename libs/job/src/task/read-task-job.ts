@@ -97,20 +97,20 @@ class TaskReader extends JobReader {
     return 'Give it as a parameter of the run';
   }
 
-  protected connectionOf(step: RawStep, path: Path): StepConnection {
+  protected connectionOf(step: RawStep, path: Path, wanted = step.type): StepConnection {
     const name = step['connection'];
     if (UNCONNECTED_TYPES.includes(step.type))
       return name === undefined
         ? { connection: undefined }
         : this.refuse(path, `a ${step.type} step has no datasource`, 'Remove it.');
-    if (typeof name !== 'string') return this.refuse(path, 'is required', `Name a ${step.type} datasource.`);
+    if (typeof name !== 'string') return this.refuse(path, 'is required', `Name a ${wanted} datasource.`);
     const stored = this.input.datasources.get(name);
-    if (stored?.type === step.type) return { connection: stored.connection, datasource: name };
-    const fitting = [...this.input.datasources].filter(([, { type }]) => type === step.type).map(([other]) => other);
+    if (stored?.type === wanted) return { connection: stored.connection, datasource: name };
+    const fitting = [...this.input.datasources].filter(([, { type }]) => type === wanted).map(([other]) => other);
     return this.refuse(
       path,
-      stored ? `"${name}" is a ${stored.type} datasource, not a ${step.type} one` : `no datasource is named "${name}"`,
-      fitting.length > 0 ? suggestName(name, fitting) : `Name a ${step.type} datasource, or add one.`,
+      stored ? `"${name}" is a ${stored.type} datasource, not a ${wanted} one` : `no datasource is named "${name}"`,
+      fitting.length > 0 ? suggestName(name, fitting) : `Name a ${wanted} datasource, or add one.`,
     );
   }
 }

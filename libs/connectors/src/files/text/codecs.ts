@@ -8,7 +8,7 @@ const EXTENSIONS: [RegExp, Compression][] = [
   [/\.zstd?$/i, 'zstd'],
   [/\.bz2$/i, 'bzip2'],
 ];
-const OTHER_PACKINGS = /\.(lz4|lzo|lzo_deflate|snappy|xz|zip|7z|rar|tgz|tar(\.\w+)?)$/i;
+export const OTHER_PACKINGS = /\.(lz4|lzo|lzo_deflate|snappy|xz|zip|7z|rar|tgz|tar(\.\w+)?)$/i;
 
 export const compressionOf = (path: string, { compression }: Pick<LineOptions, 'compression'>): Compression =>
   compression ?? EXTENSIONS.find(([extension]) => extension.test(path))?.[1] ?? 'none';
