@@ -12,6 +12,7 @@ import { impalaDatasource, impalaSource } from './impala/connector.ts';
 import { kafkaDatasource, kafkaSource } from './kafka/connector.ts';
 import { kafkaSink } from './kafka/sink/connector.ts';
 import { kuduDatasource, kuduSource } from './kudu/connector.ts';
+import { kuduSink } from './kudu/sink/connector.ts';
 import { mySqlDatasource, mySqlSource } from './mysql/connector.ts';
 import { mySqlSink } from './mysql/sink/connector.ts';
 import { oracleDatasource, oracleSource } from './oracle/connector.ts';
@@ -39,7 +40,18 @@ export const connectors: Connectors = {
     fakeSource,
   ],
   transforms,
-  sinks: [clickHouseSink, hiveSink, mySqlSink, postgresSink, fileSink, kafkaSink, redisSink, stdoutSink, assertSink],
+  sinks: [
+    clickHouseSink,
+    hiveSink,
+    mySqlSink,
+    postgresSink,
+    fileSink,
+    kafkaSink,
+    kuduSink,
+    redisSink,
+    stdoutSink,
+    assertSink,
+  ],
   datasources: [
     hiveDatasource,
     clickHouseDatasource,
