@@ -154,6 +154,10 @@ public class JavaClient {
     return bytes == null ? null : new String(bytes, StandardCharsets.UTF_8);
   }
 
+  static String value(byte[] bytes, JsonNode command) {
+    return command.path("asHex").asBoolean() ? HexFormat.of().formatHex(bytes) : text(bytes);
+  }
+
   static List<Object> consume(String topic, JsonNode command) {
     var records = new ArrayList<Object>();
     try (var consumer = new KafkaConsumer<>(settings(command), new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
@@ -165,7 +169,7 @@ public class JavaClient {
         for (var record : consumer.poll(Duration.ofMillis(20))) {
           var headers = new TreeMap<String, String>();
           record.headers().forEach(header -> headers.put(header.key(), text(header.value())));
-          records.add(Arrays.asList(record.partition(), record.offset(), record.timestamp(), text(record.key()), text(record.value()), headers));
+          records.add(Arrays.asList(record.partition(), record.offset(), record.timestamp(), text(record.key()), value(record.value(), command), headers));
         }
       }
     }

@@ -125,10 +125,11 @@ export class JavaClient {
   async consume(
     topic: string,
     isolation: 'read_committed' | 'read_uncommitted' = 'read_committed',
+    asHex = false,
   ): Promise<Consumed[]> {
     const settings = { 'isolation.level': isolation, 'fetch.max.wait.ms': 10, 'max.poll.records': 100_000 };
     type Row = [number, number, number, string | null, string | null, Record<string, string>];
-    return (await this.call<Row[]>('consume', { topic, settings }))
+    return (await this.call<Row[]>('consume', { topic, settings, asHex }))
       .map(([partition, offset, time, key, value, headers]) => ({ partition, offset, time, key, value, headers }))
       .sort((a, b) => a.partition - b.partition || a.offset - b.offset);
   }

@@ -32,10 +32,12 @@ export function keeperOf(
 
 /** Of each cursor, the later of the journal's and the kept one. A reset counts as the journal's. */
 export function withKept(own: CursorMemory | undefined, kept: Json, { sink, plan }: Planned): CursorMemory | undefined {
-  const other = z
+  const named = z
     .array(cursorMemorySchema)
     .parse(kept ?? [])
-    .find(({ target, incarnation }) => target === sink.label && incarnation === plan.incarnation);
+    .filter(({ target }) => target === sink.label);
+  // A position outlives its target.
+  const other = named.find(({ incarnation }) => incarnation === plan.incarnation) ?? named[0];
   const ownAt = (subject: string): string =>
     own?.cursors.find((cursor) => cursor.subject === subject)?.savedAt ?? own?.clearedAt?.[subject] ?? '';
   const later = other?.cursors.filter(({ subject, savedAt }) => savedAt > ownAt(subject)) ?? [];

@@ -58,8 +58,8 @@ function keyOf(all: readonly Field[], name: string): ServerColumn {
 }
 
 export async function planFileColumns(
-  { context, label }: Target,
-  config: FileSinkConfig,
+  { context, label }: Pick<Target, 'context' | 'label'>,
+  config: Pick<FileSinkConfig, 'columns' | 'format' | 'partition_by' | 'keep_partition_columns'>,
   source: readonly Column[],
 ): Promise<Columns & { shown: PlannedColumn[] }> {
   const { columns: rules, partition_by, keep_partition_columns } = config;

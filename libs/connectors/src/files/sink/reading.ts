@@ -21,6 +21,8 @@ import type { Target } from './target.ts';
 
 const AT_ONCE = Math.min(4, availableParallelism());
 
+type Place = Pick<Target, 'store' | 'context'>;
+
 /** How a `file` source would read the sink's files. */
 export type Reading = { options: FormatOptions; fields: Field[] };
 
@@ -32,7 +34,7 @@ export const placedIn = (folder: string, files: readonly StoredFile[]): PlacedFi
 
 /** Reads a file from the store, and returns the rows that it states. */
 async function readFile(
-  { store, context }: Target,
+  { store, context }: Place,
   { options, fields }: Reading,
   file: PlacedFile,
   emit: (segment: Segment) => Promise<void>,
@@ -51,7 +53,7 @@ async function readFile(
 
 /** Hands `use` each segment of the files, with its folder's values, and without any figures from a footer. */
 async function eachSegment(
-  target: Target,
+  target: Place,
   reading: Reading,
   files: readonly PlacedFile[],
   keys: Columns['keys'],
@@ -82,7 +84,7 @@ const measuresOf = ({ loaded }: Columns): Measure[] =>
   loaded.map(({ measure }) => ({ ...measure, from: measure.name, fill: null }));
 
 export async function measureFiles(
-  target: Target,
+  target: Place,
   options: FormatOptions,
   columns: Columns,
   files: readonly PlacedFile[],
@@ -98,7 +100,7 @@ export async function measureFiles(
 }
 
 export async function spelledRows(
-  target: Target,
+  target: Place,
   options: FormatOptions,
   columns: Columns,
   files: readonly PlacedFile[],

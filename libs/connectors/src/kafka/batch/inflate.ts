@@ -9,6 +9,8 @@ export const JAVA_SNAPPY_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
 const JAVA_SNAPPY_HEADER_BYTES = 16;
 const LZ4_MAGIC = 0x18_4d_22_04;
 const LZ4_FLAGS = { contentSize: 8, blockChecksum: 16, independent: 32 };
+const ZSTD_SINGLE_SEGMENT = 32;
+const ZSTD_DICTIONARY_BYTES = [0, 1, 2, 4];
 const LZ4_STORED = 0x80_00_00_00;
 
 function section(bytes: Buffer, start: number, length: number): Buffer {
@@ -51,6 +53,16 @@ function* lz4Blocks(bytes: Buffer): Generator<Uint8Array> {
   }
 }
 
+/** The inflater sets aside whatever window a frame states. */
+function zstdBlocks(bytes: Buffer): Iterable<Uint8Array> {
+  const flags = bytes.readUInt8(4);
+  const sizeAt = 5 + (ZSTD_DICTIONARY_BYTES[flags & 3] ?? 0);
+  const window =
+    flags & ZSTD_SINGLE_SEGMENT ? (flags >> 7 ? bytes.readUInt32LE(sizeAt) : 0) : 2 ** (10 + (bytes.readUInt8(5) >> 3));
+  if (window > MAX_INFLATED_BYTES) throw new Error(`its window is above the limit of ${MAX_INFLATED_BYTES} bytes`);
+  return zstdInflater()(bytes, true);
+}
+
 /** Throws on damage, and above `MAX_INFLATED_BYTES`. */
 export function inflate(codec: Codec | undefined, bytes: Buffer): Buffer {
   switch (codec) {
@@ -63,7 +75,7 @@ export function inflate(codec: Codec | undefined, bytes: Buffer): Buffer {
     case 'lz4':
       return joined(lz4Blocks(bytes));
     case 'zstd':
-      return joined(zstdInflater()(bytes, true));
+      return joined(zstdBlocks(bytes));
     case undefined:
       throw new Error('its compression is unknown');
   }

@@ -42,7 +42,10 @@ export function jsonText(sql: string, type: LogicalType, depth = 0): string {
   }
 }
 
+/** The row of a piece's `fields`. */
+export const jsonObject = (fields: Field[]): string => object(fields, columnOf, 0);
+
 export const json: Encoder = {
-  refuseUnfit: (fields) => void object(fields, columnOf, 0),
-  encode: (rows, path) => writeLines(rows, { parts: [object(rows.fields, columnOf, 0)], line: 'part0' }, path),
+  refuseUnfit: (fields) => void jsonObject(fields),
+  encode: (rows, path) => writeLines(rows, { parts: [jsonObject(rows.fields)], line: 'part0' }, path),
 };
