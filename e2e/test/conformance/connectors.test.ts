@@ -11,6 +11,7 @@ import { FOLDERS, idsIn } from '../file-sinks.ts';
 import { sqlSinkFixture } from '../sql-sinks.ts';
 import { clickHouseUrl, newFolder, newTable, parquetFolder, sql, workTables } from '../harness.ts';
 import { folderOf, hiveLeftovers, hiveRows, newHiveTable, putParquet } from '../hive-harness.ts';
+import { KAFKA_SOURCE } from '../kafka/source-fixture.ts';
 import { ORACLE_CATALOG, oracleSourceFixtures } from '../oracle.ts';
 import { newKeys } from '../redis.ts';
 import { catalogSuite, type CatalogFixture } from './catalog-suite.ts';
@@ -60,6 +61,7 @@ const SOURCES: Record<string, Record<string, SourceFixture>> = {
       missing: async () => ({ format: 'parquet', path: join(newFolder(), 'missing') }),
     },
   },
+  kafka: { json: KAFKA_SOURCE },
   mysql: sourceFixtures(MYSQL),
   postgres: sourceFixtures(POSTGRES),
   oracle: oracleSourceFixtures(),
@@ -145,6 +147,8 @@ function hiveCatalog(server: 'hive' | 'spark'): CatalogFixture {
 const CATALOGS: Record<string, Record<string, CatalogFixture>> = {
   // It has no rows or partitions; see redis.slow.test.ts.
   redis: {},
+  // Its rows are whole records; see kafka/connection.slow.test.ts.
+  kafka: {},
   oracle: { reader: ORACLE_CATALOG },
   mysql: { reader: catalogFixture(MYSQL, /^MariaDB \d+\.\d+$/) },
   postgres: { reader: catalogFixture(POSTGRES, /^PostgreSQL \d/) },
@@ -185,7 +189,9 @@ const CATALOGS: Record<string, Record<string, CatalogFixture>> = {
 // Nor do the sources of lines that never end; see libs/connectors/test/lines.
 const hasSystem = ({ type }: { type: string }) =>
   !['fake', 'stdout', 'assert', 'fakestream', 'tail', 'socket'].includes(type);
-const [sources, sinks] = [connectors.sources.filter(hasSystem), connectors.sinks.filter(hasSystem)];
+const sources = connectors.sources.filter(hasSystem);
+// A sink that keeps cursors has one writer, and cannot take a commit back; see kafka-sink/.
+const sinks = connectors.sinks.filter((sink) => hasSystem(sink) && !sink.capabilities.keepsCursors);
 
 test('every connector has a fixture here', () => {
   expect(sources.map(({ type }) => type).toSorted()).toEqual(Object.keys(SOURCES).toSorted());
