@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { connectors } from '@tidegate/connectors';
+import { connectors as builtIn } from '@tidegate/connectors';
 import {
   cleanUpRun,
   finishRun,
@@ -7,6 +7,7 @@ import {
   planRun,
   rollBackRun,
   stageSplit,
+  type Connectors,
   type Entry,
   type Json,
   type PublishedLoad,
@@ -40,7 +41,7 @@ export function fenceAfter(times: number) {
 }
 
 /** One run, taken step by step with only JSON between the steps. */
-export async function steppedRun(document: object, journal = new RecordingJournal()) {
+export async function steppedRun(document: object, journal = new RecordingJournal(), connectors = builtIn) {
   const job = readJob({ text: JSON.stringify(document), fileName: 'job.json' }, connectors);
   const options: StepOptions = { connectors, journal, runId: newRunId(), workRoot: newFolder() };
   const die = await journal.enter(options.runId);
@@ -72,8 +73,12 @@ export async function steppedRun(document: object, journal = new RecordingJourna
 }
 
 /** Loads a job of one sink, and returns what rolling it back needs. */
-export async function publishedBy(document: object, journal?: RecordingJournal): Promise<PublishedLoad> {
-  const run = await steppedRun(document, journal);
+export async function publishedBy(
+  document: object,
+  journal?: RecordingJournal,
+  connectors?: Connectors,
+): Promise<PublishedLoad> {
+  const run = await steppedRun(document, journal, connectors);
   expect((await (await run.stageAll()).finish()).error).toBeNull();
   await run.end();
   const { runId, resource, publication } = run.journal.saved.findLast(

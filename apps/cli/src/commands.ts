@@ -1,7 +1,15 @@
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { connectors } from '@tidegate/connectors';
-import { FolderJournal, previewJob, refusedReport, runJob, runTables, type TablesOptions } from '@tidegate/engine';
+import {
+  FolderJournal,
+  previewJob,
+  refusedReport,
+  runJob,
+  runTables,
+  type RunOptions,
+  type TablesOptions,
+} from '@tidegate/engine';
 import { exitCodeOf, hasTables, type Job, type RunReport } from '@tidegate/job';
 import { badUsage } from './input.ts';
 import { loadJob } from './load-job.ts';
@@ -11,6 +19,7 @@ import { renderError, renderReport } from './output/report.ts';
 import { tableProgress } from './output/tables.ts';
 import type { FileFlags } from './seatunnel/options.ts';
 import { abortOnSignal } from './signals.ts';
+import { streamCommand } from './stream-command.ts';
 import { planTables } from './tables.ts';
 
 export const EXIT_CODES =
@@ -47,30 +56,38 @@ export const runCommand = (file: string, flags: RunFlags): Promise<number> =>
     compare: flags.compareOnly ? 'check' : flags.compare ? 'repair' : undefined,
   }));
 
-export async function runLoaded(file: string, flags: RunFlags, load: () => Promise<Job>): Promise<number> {
+async function runToEnd(job: Job, flags: RunFlags, common: RunOptions): Promise<RunReport> {
   const progress = new Progress(process.stderr, flags.json ? process.stderr : process.stdout);
-  const start = (job: Job): Promise<RunReport> => {
-    const options: TablesOptions = {
-      connectors,
-      journal: new FolderJournal(stateFolder(flags)),
-      workRoot: tmpdir(),
-      signal: abortOnSignal(() =>
-        progress.show({ kind: 'note', text: 'Cancelling. A run that is already publishing finishes first.' }),
-      ),
-      appendAgain: flags.appendAgain,
-      onEvent: (event) => progress.show(event),
-      onlyFailed: flags.onlyFailed,
-      onTable: (...ended) => process.stderr.write(`${tableProgress(...ended)}\n`),
-    };
-    if (hasTables(job)) return runTables(job, options);
-    if (flags.onlyFailed) throw badUsage('--only-failed is for a job whose source has `tables`', 'Leave it out.');
-    return runJob(job, options);
+  const options: TablesOptions = {
+    ...common,
+    signal: abortOnSignal(() =>
+      progress.show({ kind: 'note', text: 'Cancelling. A run that is already publishing finishes first.' }),
+    ),
+    onEvent: (event) => progress.show(event),
+    onlyFailed: flags.onlyFailed,
+    onTable: (...ended) => process.stderr.write(`${tableProgress(...ended)}\n`),
   };
-  const report = await load()
-    .then(start)
-    .catch((error: unknown) => refusedReport(file, error));
-  progress.end();
-  return print(report, flags);
+  try {
+    return await (hasTables(job) ? runTables(job, options) : runJob(job, options));
+  } finally {
+    progress.end();
+  }
+}
+
+export async function runLoaded(file: string, flags: RunFlags, load: () => Promise<Job>): Promise<number> {
+  try {
+    const job = await load();
+    const journal = new FolderJournal(stateFolder(flags));
+    const options = { connectors, journal, workRoot: tmpdir(), appendAgain: flags.appendAgain };
+    if (flags.onlyFailed && !hasTables(job))
+      throw badUsage('--only-failed is for a job whose source has `tables`', 'Leave it out.');
+    const { stream } = job;
+    if (!stream) return print(await runToEnd(job, flags, options), flags);
+    if (job.compare) throw badUsage('a stream has no key ranges to compare', 'Leave out --compare and --compare-only.');
+    return await streamCommand({ ...job, stream }, options, flags.json);
+  } catch (error) {
+    return print(refusedReport(file, error), flags);
+  }
 }
 
 export async function planCommand(file: string, flags: JobFlags): Promise<number> {

@@ -85,7 +85,7 @@ export async function cursorCommand(file: string, flags: CursorFlags): Promise<n
     });
     if (found.length === 0) {
       throw new TidegateError('bad_usage', `${name} has no cursor${flags.target ? ` for ${flags.target}` : ''}`, {
-        hint: 'Pass the parameters and the --state folder of its runs. A first run begins at incremental.start.',
+        hint: 'Pass the parameters and the --state folder of its runs. A first run begins at the `start` of its source, or of `incremental`.',
       });
     }
     for (const { key, names } of found) {
@@ -99,6 +99,6 @@ export async function cursorCommand(file: string, flags: CursorFlags): Promise<n
   const rows = cursors.map((cursor) => Object.values(cursor).map((cell) => cell ?? 'none yet'));
   if (flags.json) process.stdout.write(`${JSON.stringify({ job: name, cursors })}\n`);
   else if (rows.length > 0) process.stdout.write(renderTable(process.stdout, HEADER, rows));
-  else process.stdout.write('The job has no cursor, so its next run reads from the beginning.\n');
+  else process.stdout.write('The job has no cursor, so its next run reads from the beginning, or from its `start`.\n');
   return 0;
 }

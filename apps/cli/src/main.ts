@@ -34,10 +34,10 @@ function jobCommand(name: string, description: string): Command {
       '--state <folder>',
       'where cursors, unfinished runs and past appends are recorded (default: ~/.local/state/tidegate)',
     )
-    .option('--json', 'print one JSON object on stdout');
+    .option('--json', 'print one JSON object on stdout; of a stream, one for each batch');
 }
 
-jobCommand('run', 'run a job')
+jobCommand('run', 'run a job; a stream runs until SIGINT or SIGTERM')
   .option('--append-again', 'allow an append that was already published')
   .option('--only-failed', 'of a job with `tables`: run only those that its last run did not load')
   .option('--compare', 'reload the key ranges that differ from the source, in place of following the cursor')
@@ -50,8 +50,8 @@ jobCommand('plan', 'show the mapping, the route and every statement, without wri
   async (file: string, flags: JobFlags) => void (process.exitCode = await planCommand(file, flags)),
 );
 
-jobCommand('cursor', 'show how far an incremental job has loaded')
-  .option('--reset', 'let the next run read from the beginning')
+jobCommand('cursor', 'show how far an incremental job or a stream has loaded')
+  .option('--reset', 'let the next run read as a first run does')
   .option('--to <value>', 'let the next run go on from this value')
   .option('--target <table>', 'only the cursor of this target')
   .action(

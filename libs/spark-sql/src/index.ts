@@ -5,6 +5,7 @@ import { mistake, unsupported } from './errors.ts';
 import type { Relation, Translation } from './expressions/scope.ts';
 import { orderBy } from './queries/layer.ts';
 import { translateQueryTree } from './queries/query.ts';
+import { TableUses } from './queries/table-uses.ts';
 import { checkSize } from './size.ts';
 import { parseQuery } from './syntax/parse.ts';
 import { parseType } from './syntax/type-names.ts';
@@ -43,7 +44,7 @@ export async function translateQuery(sql: string, { tables, timezone, now }: Que
       markNeedsAllRows: () => void (traits.needsAllRows = true),
     },
     tables,
-    reads: new Set(),
+    reads: new TableUses(),
     freshName() {
       if (++names > MAX_COLUMNS) throw unsupported(`A query with more than ${MAX_COLUMNS} columns in all its parts`);
       return `c${names}`;
@@ -52,8 +53,15 @@ export async function translateQuery(sql: string, { tables, timezone, now }: Que
   };
   const result = finalSelect(translateQueryTree(query, { translation, ctes: new Map(), columns: [] }));
   checkSize(result.sql);
-  const reads = [...translation.reads];
-  return { ...result, ...traits, reads, needsAllRows: traits.needsAllRows || reads.length !== 1 };
+  const { tables: reads, isCombined, rowByRow } = translation.reads;
+  const needsAllRows = traits.needsAllRows || isCombined || reads.length !== 1;
+  return {
+    ...result,
+    ...traits,
+    reads,
+    needsAllRows,
+    ...(isCombined && !traits.needsAllRows && { rowByRowIn: rowByRow }),
+  };
 }
 
 /** A name as Spark SQL quotes it, for a query that a transform writes. */

@@ -1,5 +1,6 @@
 import type { Preview } from '@tidegate/engine';
 import { describeChange } from '@tidegate/job';
+import { cutLine } from './batches.ts';
 import { count, paint, printableLines, renderTable, type Terminal } from './text.ts';
 
 const FATES = {
@@ -54,6 +55,7 @@ export function renderPreview(preview: Preview, terminal: Terminal, summary = ''
     );
   return [
     section('Parameters', indented(Object.entries(preview.parameters).map(([name, value]) => `${name} = ${value}`))),
+    section('Stream', indented(preview.stream ? [`It runs until it is stopped. ${cutLine(preview.stream)}`] : [])),
     section('Changed since the last load', indented(changes)),
     ...sources,
     section('Notes', indented(preview.notes)),

@@ -6,6 +6,7 @@ const COLUMN_CHECK = /^(.*): (nulls|values|min|max|sum|bytes)$/s;
 const FIGURES = [['nulls', 'values'], ['min'], ['max'], ['sum', 'bytes']];
 const COLUMNS_HEADER = ['column', 'result', 'nulls', 'min', 'max', 'sum'];
 const CHECKS_HEADER = ['check', 'result', 'source', 'target'];
+const SHOWN_REJECTS = 5;
 const STATUS_STYLES = { matched: 'green', mismatched: 'red', 'not checked': 'yellow' } as const;
 
 const statusCell = (status: Check['status']): TableCell => ({ text: status, style: STATUS_STYLES[status] });
@@ -86,6 +87,10 @@ export function renderReport(report: RunReport, terminal: Terminal): string {
   for (const { source, column, from, to } of report.cursors ?? [])
     parts.push(
       `${printable(`Cursor ${column} of ${source}: from ${from ?? 'the beginning'} to ${to ?? 'no value yet'}.`)}\n`,
+    );
+  for (const { origin, partition, offset, reason } of report.rejects?.slice(0, SHOWN_REJECTS) ?? [])
+    parts.push(
+      `${printable(`Rejected ${origin}${partition === null ? '' : `[${partition}]`} at ${offset}: ${reason}`)}\n`,
     );
   for (const { sink, differing, ranges } of report.comparisons ?? [])
     parts.push(`Key ranges of ${printable(sink)} that differed: ${count(differing)} of ${count(ranges)}.\n`);

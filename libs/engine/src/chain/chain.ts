@@ -28,6 +28,7 @@ export interface SqlNode extends Node {
   name: string;
   sql: string;
   needsAllRows: boolean;
+  rowByRowIn?: string[];
   isVolatile: boolean;
 }
 

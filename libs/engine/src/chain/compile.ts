@@ -157,7 +157,10 @@ class Compiler {
     this.known.set(name, { node, files, picked: picked && { ...picked, picks: picks.flatMap(fromSource) } });
   }
 
-  private addSql(name: string, { sql, columns, reads, needsAllRows, isVolatile = false }: CompiledStep): ChainNode {
+  private addSql(
+    name: string,
+    { sql, columns, reads, needsAllRows, rowByRowIn, isVolatile = false }: CompiledStep,
+  ): ChainNode {
     if (columns.length === 0) throw new TidegateError('bad_job', 'it leaves no column', { hint: 'Keep at least one.' });
     const table = this.nextTable();
     const node: ChainNode = {
@@ -168,6 +171,7 @@ class Compiler {
       columns,
       reads,
       needsAllRows: needsAllRows || reads.length !== 1,
+      rowByRowIn,
       isVolatile,
     };
     this.nodes.push(node);

@@ -49,6 +49,6 @@ async function answer({ id, sql }: SandboxQuery): Promise<void> {
 process.on('message', (query: SandboxQuery) => void answer(query));
 // A plain exit would wait for the query at work.
 process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
-// A terminal's Ctrl-C is for the parent to act on.
-process.on('SIGINT', () => {});
+// A signal to the whole group is for the parent to act on, which may still have a last batch to run.
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => {});
 setInterval(() => send({ usedBytes: process.memoryUsage.rss() }), REPORT_EVERY_MS);

@@ -63,7 +63,10 @@ export class Sandbox {
   private asked = 0;
   private failure: unknown;
 
-  constructor({ workFolder, timezone, signal }: RunContext, threads: number) {
+  constructor(
+    { workFolder, timezone, signal }: Pick<RunContext, 'workFolder' | 'timezone' | 'signal'>,
+    threads: number,
+  ) {
     const limit = memoryLimit();
     this.folder = mkdtempSync(join(realpathSync(workFolder), 'transforms-'));
     const settings = { folder: this.folder, timezone, threads, memoryBytes: Math.floor(limit * DUCKDB_SHARE) };
@@ -85,10 +88,7 @@ export class Sandbox {
         ),
       () => {},
     );
-    const cancel = (): void => this.end(signal.reason);
-    signal.addEventListener('abort', cancel, { once: true });
-    // A signal that has a listener is never collected.
-    this.child.once('exit', () => signal.removeEventListener('abort', cancel));
+    signal.addEventListener('abort', () => this.end(signal.reason), { once: true });
     if (signal.aborted) this.end(signal.reason);
   }
 

@@ -1,73 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
 import { TidegateError } from '@tidegate/job';
-import { nodeOf, outputOf, upstreamOf } from '../chain/chain.ts';
+import { nodeOf } from '../chain/chain.ts';
 import type { CompiledChain } from '../chain/compile.ts';
 import type { Cursor, CursorWindow, Json, Narrowing } from '../contract/index.ts';
 import { timeAfter, type CursorMemory, type Mark } from '../journal/memory.ts';
 import { retrying } from '../run/retry.ts';
 import type { Load, Reached, Run } from '../run/run-state.ts';
-import type { Target, Workspace } from '../run/workspace.ts';
 import { cursorMark, readCursors } from './cursor-memory.ts';
 import { keeperOf, withKept } from './kept-cursors.ts';
 import { sharedPosition } from './positions.ts';
-import {
-  cursorOf,
-  followedBy,
-  followedInto,
-  loadedBy,
-  stillHolding,
-  type Followed,
-  type Saved,
-} from './saved-cursor.ts';
+import { cursorOf, followedInto, loadedBy, stillHolding, type Followed, type Saved } from './saved-cursor.ts';
+import { refuseWindowAsWhole } from './window-as-whole.ts';
 
 /** For each target. A job whose parameters change its query every day would otherwise gather them for ever. */
 const MAX_CURSORS = 1000;
-
-const ADVICE = {
-  cursor: {
-    gives: 'gives only its changes',
-    toReplace: 'Use mode: upsert with no pre_sql that deletes rows, or remove `incremental`.',
-    toGather: "Join, group or sort in the source's query, or remove `incremental`.",
-  },
-  position: {
-    gives: 'gives only its new records',
-    toReplace: 'Let every sink overwrite, which reads from `start` each time, or let none replace rows.',
-    toGather: 'Let every sink overwrite, which reads from `start` each time, or group and sort in the target.',
-  },
-  stream: {
-    gives: 'gives one batch of a stream at a time',
-    toReplace: 'Use mode: append or upsert, with no pre_sql that deletes rows.',
-    toGather: 'A stream works row by row. Group, sort or remove duplicates in the target, or in a job that reads it.',
-  },
-};
-
-/** A window holds only some of the rows, which nothing may take for all of them. */
-export function refuseWindowAsWhole(
-  { job }: Pick<Workspace, 'job'>,
-  chain: CompiledChain,
-  { from, sink }: Target,
-  replaces: boolean,
-): void {
-  const followed = followedBy(chain, from);
-  const [first] = followed;
-  if (!first && job.stream) {
-    throw new TidegateError('bad_job', `the rows of ${sink.label} do not come from the endless source`, {
-      hint: 'Read that source in the query. A step with `engine: spark` cannot run in a stream.',
-    });
-  }
-  if (!first || (sink.keepsNothing && !job.stream)) return;
-  const { gives, toReplace, toGather } = ADVICE[job.stream ? 'stream' : first.isPosition ? 'position' : 'cursor'];
-  if (replaces && !sink.keepsNothing)
-    throw new TidegateError('bad_job', `${first.label} ${gives}, which cannot replace ${sink.label}`, {
-      hint: toReplace,
-    });
-  const isFed = (table: string): boolean =>
-    upstreamOf(chain.nodes, [table]).some((node) => followed.some((own) => own.table === node.table));
-  for (const node of upstreamOf(chain.nodes, [outputOf(chain, from).table])) {
-    if (node.kind !== 'sql' || !node.needsAllRows || !isFed(node.table)) continue;
-    throw new TidegateError('bad_job', `${node.name} needs all rows, but ${first.label} ${gives}`, { hint: toGather });
-  }
-}
 
 interface Follower {
   load: Load;

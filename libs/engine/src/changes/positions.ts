@@ -75,6 +75,8 @@ export function sharedPosition(
     } else if (plan.key === undefined) {
       throw new TidegateError('bad_job', `only some sinks of ${source.label} were moved to ${place}`, {
         hint: `${sink.label} could get records twice. Move them all with \`tidegate cursor --to\`, without --target.`,
+        // A stream may have looked between two steps of one reset.
+        transient: true,
       });
     }
   }

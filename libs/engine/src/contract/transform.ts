@@ -28,6 +28,8 @@ export interface CompiledStep {
   reads: string[];
   /** False only if it reads one table, and running it on each part of that table gives the same rows. */
   needsAllRows: boolean;
+  /** Of a join: the `reads` of which any one may still come part by part, if the others are whole. */
+  rowByRowIn?: string[];
   /** Another run may give other rows for the same input: it reads the clock, or picks at random. */
   isVolatile?: boolean;
   /** How many files a sink that writes files should make of these rows. */

@@ -4,7 +4,8 @@ import type { CompiledChain } from '../chain/compile.ts';
 import { describeFor } from '../chain/describe.ts';
 import { onlyChecks } from '../changes/check-only.ts';
 import { compareRanges, comparisonOf, type Repair } from '../changes/compare.ts';
-import { Cursors, refuseWindowAsWhole } from '../changes/cursors.ts';
+import { Cursors } from '../changes/cursors.ts';
+import { refuseWindowAsWhole } from '../changes/window-as-whole.ts';
 import type { Sink, Source, Split } from '../contract/index.ts';
 import { Drift } from '../drift/drift.ts';
 import {

@@ -1,16 +1,17 @@
-import { newRunId, type Job, type TidegateError } from '@tidegate/job';
+import { newRunId, type Job, type StreamOptions, type TidegateError } from '@tidegate/job';
 import { compileChain, type CompiledChain } from '../chain/compile.ts';
 import { describeFor, describeOutput } from '../chain/describe.ts';
 import { compilingBySample } from '../chain/sample.ts';
 import { onlyChecks } from '../changes/check-only.ts';
 import { comparisonOf } from '../changes/compare.ts';
-import { refuseWindowAsWhole } from '../changes/cursors.ts';
 import { previewChanges, type CursorNames } from '../changes/preview.ts';
+import { refuseWindowAsWhole } from '../changes/window-as-whole.ts';
 import { allFinished } from '../contract/all-finished.ts';
 import type { SinkPlan, SourceDescription } from '../contract/index.ts';
 import { alterationsOf, previewDrift, type DriftPreview } from '../drift/preview.ts';
 import { lookAtDrift, recallWatches, type Watch } from '../drift/watch.ts';
 import type { Journal } from '../journal/journal.ts';
+import { guaranteeOf } from '../stream/guarantee.ts';
 import { wantedBy } from './flow-planner.ts';
 import type { StepOptions } from './options.ts';
 import { asTidegateError, Recorder } from './recorder.ts';
@@ -27,6 +28,8 @@ interface SinkPreview extends Omit<SinkPlan, 'measures' | 'incarnation'> {
 export interface Preview extends DriftPreview {
   job: string;
   parameters: Record<string, string>;
+  /** How a stream is cut into batches. */
+  stream?: StreamOptions;
   /** One for each source or transform that a sink reads. */
   sources: (SourceDescription & { sinks: SinkPreview[] })[];
   notes: string[];
@@ -72,7 +75,7 @@ async function previewOutput(
       if (onlyChecks(workspace.job, target.sourceAt))
         return { label, columns, replaces: false, key, clockZone, effect: reading, statements: [] };
       const texts = {
-        effect: [...reading, ...effect].map(mask),
+        effect: [...reading, ...effect, ...(workspace.job.stream ? [guaranteeOf(sink, plan)] : [])].map(mask),
         statements: [...altered.statements, ...statements].map(mask),
         creates: creates && mask(creates),
       };
@@ -117,6 +120,7 @@ export function previewJob(job: Job, options: PreviewOptions): Promise<Preview> 
     return {
       job: job.name,
       parameters: job.parameters,
+      stream: job.stream,
       sources,
       notes: workspace.recorder.report.notes,
       ...previewDrift(watches),

@@ -3,6 +3,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Job, RunReport, StreamOptions, TidegateError } from '@tidegate/job';
+import { Sandboxes } from '../chain/sandboxes.ts';
 import { readCursors } from '../changes/cursor-memory.ts';
 import { closeDuckDb, type Backlog, type Cursor, type Feed, type RunContext } from '../contract/index.ts';
 import type { Mark } from '../journal/memory.ts';
@@ -14,6 +15,9 @@ import { connectorOf, itemAt } from '../run/workspace.ts';
 import { FreshNotes } from './notes.ts';
 import type { StreamBatch, StreamRunOptions } from './options.ts';
 import type { Tenure } from './tenure.ts';
+
+/** Starting a process for SQL costs more than a small batch. One that lasted for ever might gather memory. */
+const BATCHES_PER_SANDBOX = 100;
 
 export type StreamJob = Job & { stream: StreamOptions };
 
@@ -31,6 +35,7 @@ export class Batches {
   private readonly tenure: Tenure;
   private readonly notes = new FreshNotes();
   private opened: { feed: Feed; context: RunContext; end: AbortController } | undefined;
+  private lent: { sandboxes: Sandboxes; batches: number } | undefined;
   private position: Cursor | undefined;
   private marks: Mark[] = [];
 
@@ -98,7 +103,12 @@ export class Batches {
 
   async run(): Promise<BatchOutcome> {
     const { job, options, tenure, position } = this;
+    const lent = (this.lent ??= {
+      sandboxes: new Sandboxes({ workFolder: tenure.folder, timezone: job.timezone }),
+      batches: 0,
+    });
     const batch: StreamBatch = {
+      sandboxes: lent.sandboxes,
       sourceAt: this.sourceAt,
       feed: await this.open(),
       limit: { rows: job.stream.maxRows, bytes: job.stream.maxBytes },
@@ -119,6 +129,7 @@ export class Batches {
       () => undefined,
       (thrown: unknown) => asTidegateError(thrown, stop.signal),
     );
+    if (error || ++lent.batches >= BATCHES_PER_SANDBOX) await this.closeSandboxes();
     return {
       report: { ...recorder.finish(error), notes },
       error,
@@ -127,11 +138,17 @@ export class Batches {
   }
 
   async close(): Promise<void> {
+    await this.closeSandboxes();
     const { opened } = this;
     this.opened = undefined;
     if (!opened) return;
     await Promise.allSettled([opened.feed.close()]);
     await release(opened.context, opened.end);
+  }
+
+  private async closeSandboxes(): Promise<void> {
+    await this.lent?.sandboxes.close();
+    this.lent = undefined;
   }
 
   /** A stop of the stream aborts `own` during `work`, and only then. */

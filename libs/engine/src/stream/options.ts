@@ -1,4 +1,5 @@
 import type { RunReport } from '@tidegate/job';
+import type { Sandboxes } from '../chain/sandboxes.ts';
 import type { Backlog, Cursor, CursorWindow, Feed } from '../contract/index.ts';
 import type { Mark } from '../journal/memory.ts';
 import type { RunOptions, StepOptions } from '../run/options.ts';
@@ -30,6 +31,7 @@ export interface StreamBatch {
   /** The endless source's place among the job's. */
   sourceAt: number;
   feed: Feed;
+  sandboxes: Sandboxes;
   limit: NonNullable<CursorWindow['limit']>;
   /** Where the last batch ended. It counts only where no sink keeps a position. */
   after: Cursor | undefined;

@@ -84,8 +84,8 @@ class Stream {
         for (const key of ['read', 'written', 'rejected'] as const) this.totals.rows[key] += report.rows[key];
       }
       if (error) throw error;
-      this.backOff.reset();
       if (!this.isStopped || this.batches.needsDraining) backlog = await this.look();
+      this.backOff.reset();
     } finally {
       await this.tell({ kind: 'batch', report, backlog });
     }
@@ -99,7 +99,10 @@ class Stream {
     const error = asTidegateError(thrown, this.options.signal);
     const delay = this.backOff.after(error);
     if (delay === undefined) throw error;
-    if (this.isStopped) return;
+    if (this.isStopped) {
+      if (error.code === 'cancelled' || this.batches.needsDraining) return;
+      throw error;
+    }
     // Closing such a feed would lose what it holds.
     if (!this.batches.needsDraining) await this.batches.close();
     await this.tell({ kind: 'backoff', error: errorOf(this.job, error), failures: this.backOff.failures, delay });

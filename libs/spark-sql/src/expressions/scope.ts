@@ -1,6 +1,7 @@
 import type { Table } from '@tidegate/engine/contract';
 import { suggestName } from '@tidegate/job';
 import { mistake, unsupported } from '../errors.ts';
+import type { TableUses } from '../queries/table-uses.ts';
 import type { CallExpression, Expression, Query } from '../syntax/ast.ts';
 import type { Session, Value } from '../values/value.ts';
 
@@ -26,7 +27,7 @@ export interface Relation {
 export interface Translation {
   session: Session;
   tables: ReadonlyMap<string, Table>;
-  reads: Set<string>;
+  reads: TableUses;
   /** A name that nothing else in the SQL has. */
   freshName(): string;
   query(query: Query, scope: Scope): Relation;

@@ -20,8 +20,9 @@ export const filtering = (test: Expression, scope: Scope): Scope => ({ ...scope,
 export function subquery(expression: Expression & { kind: 'subquery' }, operands: Value[], scope: Scope): Value {
   const { translation, ctes } = scope;
   const { session } = translation;
-  session.markNeedsAllRows();
-  const { sql, columns } = translation.query(expression.query, { translation, ctes, columns: [], outer: scope });
+  const { sql, columns } = translation.reads.combine(true, () =>
+    translation.query(expression.query, { translation, ctes, columns: [], outer: scope }),
+  );
   if (expression.isExists) return condition(`EXISTS (SELECT 1 FROM ${sql})`);
   const values = columns.map((column) => usable(column.value));
   const [first] = values;

@@ -35,8 +35,10 @@ export function renamed(relation: Relation, table: string | undefined, names: re
 function readTable(name: string, { translation, ctes }: Scope): Relation {
   const layer = new Layer(translation);
   const cte = ctes.get(name.toLowerCase());
-  if (cte)
+  if (cte) {
+    translation.reads.addIndirect();
     return { columns: layer.addColumns(cte.columns), order: layer.addOrder(cte.order), sql: layer.over(cte.sql) };
+  }
   const table = translation.tables.get(name.toLowerCase());
   if (!table)
     throw mistake(`There is no table "${name}".`, suggestName(name, [...ctes.keys(), ...translation.tables.keys()]));
@@ -89,8 +91,9 @@ function shareColumns(
 }
 
 function join(source: Join, scope: Scope): Relation {
-  scope.translation.session.markNeedsAllRows();
-  const [left, right] = [translateSource(source.left, scope), translateSource(source.right, scope)];
+  const { reads } = scope.translation;
+  const left = reads.combine(['right', 'full'].includes(source.type), () => translateSource(source.left, scope));
+  const right = reads.combine(!['inner', 'right'].includes(source.type), () => translateSource(source.right, scope));
   const both = [...left.columns, ...right.columns];
   const { on, columns } = source.using
     ? shareColumns(source, left.columns, right.columns, scope)
