@@ -7,7 +7,7 @@ import { inheritAccess, nearestFolder } from '../inherit-access.ts';
 import { canRename } from '../open-store.ts';
 import type { WritableStore } from '../types.ts';
 import type { FileSinkConfig } from './config.ts';
-import { contentsOf, fingerprint, refuseStrangers, type StoredFile } from './contents.ts';
+import { type Contents, contentsOf, fingerprint, refuseStrangers, type StoredFile } from './contents.ts';
 import { type Decision, GATHERED, type StagedFile, SUCCESS, type Swap } from './decision.ts';
 import { readingOptions } from './formats/index.ts';
 import { refuseOtherFiles } from './neighbours.ts';
@@ -16,6 +16,8 @@ import { countRows, placedIn } from './reading.ts';
 import { canonicalPath, type Scope } from './scope.ts';
 import { workFolder } from './site.ts';
 import type { Target } from './target.ts';
+
+const NOTHING: Contents = { files: [], companions: [], strangers: [] };
 
 /** One swap for each partition, so that only one at a time is incomplete. Files outside any leave first. */
 function swapsOf(target: Target, load: Load, old: readonly StoredFile[], fresh: readonly StagedFile[]): Swap[] {
@@ -81,11 +83,14 @@ export async function decide(target: Target, config: FileSinkConfig, load: Load,
   const written: Scope =
     keys.length > 0 ? [...new Map(files.map(({ name, partition }) => [posix.dirname(name), partition])).values()] : [];
   const scope = config.only_written_partitions ? written : load.scope;
-  const contents = await contentsOf(target, keys, scope ?? written);
-  // Another run may have written the folder's first files meanwhile.
-  if (!scope) await refuseOtherFiles(target, config, load);
-  else if (config.if_exists !== 'replace' && holdsData(contents)) throw existsAlready(target, scope);
-  else refuseStrangers(target, contents);
+  const contents = load.isSurveyed ? NOTHING : await contentsOf(target, keys, scope ?? written);
+  if (scope) {
+    if (config.if_exists !== 'replace' && holdsData(contents)) throw existsAlready(target, scope);
+    refuseStrangers(target, contents);
+  } else if (!load.isSurveyed) {
+    // Another run may have written the folder's first files meanwhile.
+    await refuseOtherFiles(target, config, load);
+  }
 
   const old = scope ? contents.files : [];
   const swaps = swapsOf(target, load, scope ? [...old, ...contents.companions] : [], files);

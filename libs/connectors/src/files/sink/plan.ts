@@ -12,11 +12,16 @@ import { refuseOtherFiles } from './neighbours.ts';
 import { refuseProtectedFolder } from './protected-folders.ts';
 import { isEverything, type Scope } from './scope.ts';
 import type { Site } from './site.ts';
+import { isSurveyedFor } from './surveys.ts';
 import type { Target } from './target.ts';
 
 /** The handle of a run's staging. */
 export interface Load extends Columns {
   site: Site;
+  /** Of a stream's batch: when it began, as `20260131T100000123`. */
+  stamp?: string;
+  /** An earlier batch has found the folder fit for files like these. */
+  isSurveyed?: boolean;
   /** Null for an append. */
   scope: Scope | null;
 }
@@ -88,6 +93,7 @@ export function existsAlready(target: Target, scope: Scope): TidegateError {
 
 /** Refuses before any row is read what would be refused at the end. Says whether `if_exists` stops the load. */
 export async function inspect(target: Target, config: FileSinkConfig, load: Omit<Load, 'site'>): Promise<boolean> {
+  if (!load.scope && isSurveyedFor(target, config, load)) return false;
   const known = load.scope && !config.only_written_partitions ? load.scope : undefined;
   const replaces = known !== undefined && config.if_exists === 'replace';
   if (replaces && isEverything(known)) await refuseProtectedFolder(target, config);

@@ -104,7 +104,7 @@ export function filePublication(cancellable: Target, decision: Decision): Public
       replacedRows: old.rows,
       keptUntil: keptUntil === null ? null : new Date(keptUntil * 1000).toISOString(),
     },
-    isObsolete: () => target.call(async () => !(await target.exists(target.folder))),
+    isObsolete: () => target.call(async () => !(await target.hasFolder())),
     commit: () => target.call(() => commit(target, decision)),
     query: noSql,
     restore: () => target.call(() => restore(target, decision, site)),

@@ -10,8 +10,9 @@ import { existsAlready, inspect, type Load, planLoad } from './plan.ts';
 import { filePublication } from './publication.ts';
 import { measureFiles, placedIn } from './reading.ts';
 import { readScope } from './scope.ts';
-import { discardSite, incarnationOf, openSite } from './site.ts';
+import { discardSite, incarnationOf, openSite, sweepSites } from './site.ts';
 import { fileStaging, noSql } from './staging.ts';
+import { isSurveyed, isSurveyedFor, noteSurvey } from './surveys.ts';
 import { Target } from './target.ts';
 
 const LEFT_ALONE = 'holds data already, so nothing is written to it';
@@ -28,6 +29,7 @@ async function describe(target: Target, config: FileSinkConfig, source: SourceDe
 
 async function begin(target: Target, config: FileSinkConfig, source: SourceDescription): ReturnType<Sink['begin']> {
   const { load, plan } = await planLoad(target, config, source);
+  const wasSurveyed = !load.scope && isSurveyedFor(target, config, load);
   if (await inspect(target, config, load)) {
     if (config.if_exists === 'fail') throw existsAlready(target, load.scope ?? []);
     target.context.note(`${target.label} ${LEFT_ALONE}.`);
@@ -35,7 +37,15 @@ async function begin(target: Target, config: FileSinkConfig, source: SourceDescr
   }
   const site = await openSite(target);
   const incarnation = plan.replaces ? '' : await incarnationOf(target, site);
-  return { plan: { ...plan, incarnation }, handle: { ...load, site } as unknown as Json };
+  if (target.context.stream && !wasSurveyed) {
+    await sweepSites(target, site.id);
+    noteSurvey(target, config, load);
+  }
+  const stamp = target.context.stream && new Date().toISOString().replaceAll(/[^\dT]/g, '');
+  return {
+    plan: { ...plan, incarnation },
+    handle: { ...load, site, stamp, isSurveyed: wasSurveyed } as unknown as Json,
+  };
 }
 
 async function live(
@@ -74,7 +84,7 @@ export async function openFileSink(config: FileSinkConfig, context: RunContext):
     identity: `${store.identity}${target.folder}`,
     label: target.label,
     async check() {
-      await target.call(() => store.list(root));
+      if (!isSurveyed(target)) await target.call(() => store.list(root));
     },
     describe: (source) => target.call(() => describe(target, config, source)),
     begin: (source) => target.call(() => begin(target, config, source)),

@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { isLongAbandoned } from '@tidegate/job';
 import { FOLDER, FOLDER_PREFIX, unlessDenied } from '../../hive/sink/publish/site.ts';
 import { canRename } from '../open-store.ts';
+import { isSurveyed } from './surveys.ts';
 import type { Target } from './target.ts';
 
 /** Holds a random id, by which a folder that was removed and made again is told from the old one. */
@@ -65,10 +66,9 @@ export async function incarnationOf(target: Target, site?: Site): Promise<string
   return target.readText(path);
 }
 
-/** Removes the folder of a run, those long abandoned, and expired copies. */
-export async function discardSite(target: Target, runId: string): Promise<void> {
+/** Removes the folders of runs long abandoned, and expired copies. Says whether the site `id` has a folder. */
+export async function sweepSites(target: Target, id: string): Promise<boolean> {
   const { store, folder } = target;
-  const id = siteId(target, runId);
   const found = ((await store.list(folder).catch(unlessDenied)) ?? []).flatMap(({ path }) => {
     const [, owner, until] = FOLDER.exec(posix.basename(path)) ?? [];
     return owner === undefined || path === folder ? [] : [{ path, owner, until }];
@@ -80,7 +80,14 @@ export async function discardSite(target: Target, runId: string): Promise<void> 
     const isOver = until === undefined ? isLongAbandoned(owner) : !isBusy && Number(until) * 1000 <= Date.now();
     if (isOver) await store.remove(path).catch(unlessDenied);
   }
-  if (!work.some(({ owner }) => owner === id)) return;
+  return work.some(({ owner }) => owner === id);
+}
+
+/** Removes the folder of a run, and sweeps up after others. */
+export async function discardSite(target: Target, runId: string): Promise<void> {
+  const { store, folder } = target;
+  const id = siteId(target, runId);
+  if (!isSurveyed(target) && !(await sweepSites(target, id))) return;
   const madeTheFolder = await target.exists(workFolder(target, { id }, MADE_THE_FOLDER));
   await store.remove(workFolder(target, { id }));
   if (madeTheFolder && canRename(store)) await store.removeIfEmpty(folder);

@@ -4,6 +4,7 @@ import { TidegateError } from '@tidegate/job';
 import { type Piece, Workshop } from '../../hive/sink/pieces/workshop.ts';
 import { partitionLabel } from '../../hive/sink/plan/scope.ts';
 import { sideBySide } from '../../hive/sink/publish/side-by-side.ts';
+import { total } from '../../hive/sink/publish/split-writer.ts';
 import type { PartitionValues } from '../partitions.ts';
 import type { FileSinkConfig } from './config.ts';
 import type { StoredFile } from './contents.ts';
@@ -16,6 +17,9 @@ import { rethrowAsSinkError, type Target } from './target.ts';
 const MAX_FILES = 100_000;
 const PARQUET_CODECS: Record<string, string> = { none: 'uncompressed', lz4: 'lz4_raw' };
 
+/** Uncompressed. So much of a stream's batch waits on the local disk to become one file. */
+const MOST_WAITING = { bytes: 256 * 2 ** 20, pieces: 2000 };
+
 export const SENT = 'sent';
 
 export function limitFiles(count: number): void {
@@ -25,13 +29,18 @@ export function limitFiles(count: number): void {
   });
 }
 
-/** Sends each segment as a file for each of its partitions. Its receipt lists them, by their names in `SENT`. */
+/**
+ * Sends each segment as a file for each of its partitions, but in a stream gathers the segments first. Its receipt
+ * lists the files, by their names in `SENT`.
+ */
 export class FileWriter implements SplitWriter {
   readonly #target: Target;
   readonly #settings: Settings;
   readonly #load: Load;
   readonly #attempt: string;
   readonly #files: StoredFile[] = [];
+  readonly #waiting = new Map<string, [Piece, ...Piece[]]>();
+  #gatherer?: Workshop;
 
   constructor(target: Target, config: FileSinkConfig, load: Load, attempt: string) {
     this.#target = target;
@@ -41,7 +50,7 @@ export class FileWriter implements SplitWriter {
   }
 
   /** It takes no session: the source may be holding the datasource's last one for this very segment. */
-  write(segment: Segment): Promise<void> {
+  async write(segment: Segment): Promise<void> {
     const { scope, keys } = this.#load;
     const isInScope = scopeTestAt(scope ?? [{}], keys, keys.length);
     const admit = (partition: PartitionValues): void => {
@@ -50,13 +59,10 @@ export class FileWriter implements SplitWriter {
       const hint = 'Nothing was published. Narrow the source, or widen the scope.';
       throw new TidegateError('outside_scope', message, { hint });
     };
-    return this.#send(async (workshop) => {
-      const most = this.#settings.max_rows_per_file ?? Infinity;
-      limitFiles(this.#files.length + segment.rows / most);
-      const slices: Piece[][] = [];
-      for (const piece of await workshop.cut(segment, admit)) slices.push(await workshop.slice(piece, most));
-      return slices.flat();
-    });
+    limitFiles(this.#files.length + segment.rows / (this.#settings.max_rows_per_file ?? Infinity));
+    // A `repartition` step says itself how many files it wants.
+    if (this.#target.context.stream?.isTransformed === false) return this.#gather(segment, admit);
+    return this.#send((workshop) => workshop.cut(segment, admit));
   }
 
   /** Sends a file that has the columns and no rows. */
@@ -64,26 +70,60 @@ export class FileWriter implements SplitWriter {
     return this.#send(async (workshop) => [await workshop.empty()]);
   }
 
-  finish(): Promise<StoredFile[] & Json> {
-    return Promise.resolve(this.#files);
+  async finish(): Promise<StoredFile[] & Json> {
+    await this.#sendWaiting();
+    await this.#gatherer?.close();
+    return this.#files;
   }
 
-  async #send(cut: (workshop: Workshop) => Promise<Piece[]>): Promise<void> {
-    const [target, settings] = [this.#target, this.#settings];
-    const { context } = target;
-    const { site, loaded, written, fields } = this.#load;
-    const { format, compression } = settings;
-    const workshop = new Workshop(context, {
+  #workshop(compression: string): Workshop {
+    const { loaded, written } = this.#load;
+    const { format } = this.#settings;
+    return new Workshop(this.#target.context, {
       columns: [...written, ...loaded.filter(({ isPartition }) => isPartition)],
       purpose: 'files',
       isOrc: format === 'orc',
       keepsInstants: FORMATS[format].keepsInstants,
       codec: format === 'parquet' ? (PARQUET_CODECS[compression] ?? compression) : undefined,
     });
+  }
+
+  /** Without compression a segment often is a piece as it is, so its rows are written only once. */
+  async #gather(segment: Segment, admit: (partition: PartitionValues) => void): Promise<void> {
+    this.#gatherer ??= this.#workshop('none');
+    for (const piece of await this.#gatherer.cut(segment, admit).catch(rethrowAsSinkError)) {
+      const key = JSON.stringify([piece.partition, piece.fine]);
+      const others = this.#waiting.get(key);
+      this.#waiting.set(key, others ? [...others, piece] : [piece]);
+    }
+    const waiting = [...this.#waiting.values()].flat();
+    if (total(waiting, 'bytes') >= MOST_WAITING.bytes || waiting.length >= MOST_WAITING.pieces)
+      await this.#sendWaiting();
+  }
+
+  async #sendWaiting(): Promise<void> {
+    const groups = [...this.#waiting.values()];
+    this.#waiting.clear();
+    if (groups.length === 0) return;
+    await this.#send(async (workshop) => {
+      const merged: Piece[] = [];
+      for (const pieces of groups) merged.push(await workshop.merge(pieces, this.#settings.format === 'parquet'));
+      return merged;
+    });
+  }
+
+  async #send(cut: (workshop: Workshop) => Promise<Piece[]>): Promise<void> {
+    const [target, settings] = [this.#target, this.#settings];
+    const { context } = target;
+    const { site, fields } = this.#load;
+    const { format, compression, max_rows_per_file: most = Infinity } = settings;
+    const workshop = this.#workshop(compression);
     try {
       const { encode } = await FORMATS[format].encoder();
       const ready: { path: string; file: StoredFile }[] = [];
-      for (const piece of await cut(workshop)) {
+      const slices: Piece[][] = [];
+      for (const piece of await cut(workshop)) slices.push(await workshop.slice(piece, most));
+      for (const piece of slices.flat()) {
         const path = await workshop.newPath();
         await encode({ piece, fields, settings, context }, path);
         await rm(piece.path, { force: true });

@@ -46,7 +46,9 @@ export function fileStaging(target: Target, config: FileSinkConfig, load: Load):
     const gathers = swapsFolders(target, load);
     const files = sent.map((file, at) => {
       // Sorted by name, the files are in the order of their rows.
-      const base = `${config.file_prefix}-${String(at).padStart(5, '0')}-${site.id}${extensionOf(config)}`;
+      const number = String(at).padStart(5, '0');
+      const own = load.stamp === undefined ? `${number}-${site.id}` : `${load.stamp}-${number}-${site.id.slice(-8)}`;
+      const base = `${config.file_prefix}-${own}${extensionOf(config)}`;
       const [from, name] = [posix.join(SENT, file.name), posix.join(partitionPath(file.partition, keys), base)];
       return { ...file, name, from, staged: gathers ? posix.join(GATHERED, name) : from };
     });

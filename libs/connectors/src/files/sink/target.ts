@@ -7,7 +7,7 @@ import { asSinkError } from '../../hive/sink/link.ts';
 import { inSession } from '../../shared/limits.ts';
 import type { Place } from '../connection.ts';
 import { filePermission } from '../inherit-access.ts';
-import { openStore } from '../open-store.ts';
+import { canRename, openStore } from '../open-store.ts';
 import type { ObjectStore, WritableStore } from '../types.ts';
 
 /** The sink's folder, and the store that it lies in. */
@@ -48,6 +48,12 @@ export class Target {
 
   async exists(path: string): Promise<boolean> {
     return (await this.store.list(path)) !== undefined;
+  }
+
+  /** Without listing it, where the store allows. */
+  async hasFolder(): Promise<boolean> {
+    const { store, folder } = this;
+    return canRename(store) ? (await store.permissionOf(folder)) !== undefined : this.exists(folder);
   }
 
   /** `permission` is that of the folders. */

@@ -113,10 +113,10 @@ export class Workshop {
     });
   }
 
-  /** Makes one piece of several that have the same partition and `fine`, and removes them. */
-  async merge(pieces: readonly [Piece, ...Piece[]]): Promise<Piece> {
+  /** Makes one piece of several that have the same partition and `fine`, and removes them. `force` rewrites even one. */
+  async merge(pieces: readonly [Piece, ...Piece[]], force = false): Promise<Piece> {
     const [first] = pieces;
-    if (pieces.length === 1) return first;
+    if (pieces.length === 1 && !force) return first;
     const path = await this.newPath();
     await this.#copy(this.#unchanged(first), parquet(pieces.map((piece) => piece.path)), path);
     for (const piece of pieces) await rm(piece.path);
