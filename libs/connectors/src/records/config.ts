@@ -49,6 +49,12 @@ export const recordOptions = {
     .record(nameSchema, timeFormatSchema)
     .optional()
     .describe("JSON: by column, epoch_seconds, epoch_millis, epoch_micros, epoch_nanos or Java's pattern."),
+  finer_times: z
+    .enum(['reject', 'cut'])
+    .optional()
+    .describe(
+      'JSON: `cut` drops the digits of a time that its column lacks, and all below microseconds. Default reject.',
+    ),
   unknown_keys: z
     .enum(['ignore', 'reject'])
     .optional()

@@ -7,7 +7,7 @@ import { metadataColumns } from './metadata.ts';
 import { recordReader } from './reader.ts';
 import type { ColumnHints, RecordFormat } from './record.ts';
 
-const JSON_OPTIONS = ['schema', 'avsc', 'fields', 'time_formats', 'unknown_keys', 'event_time'] as const;
+const JSON_OPTIONS = ['schema', 'avsc', 'fields', 'time_formats', 'finer_times', 'unknown_keys', 'event_time'] as const;
 
 async function valueFormat(config: RecordOptions, context: RunContext, hints: ColumnHints): Promise<ValueFormat> {
   if (config.format === 'json') return (await import('./json/format.ts')).jsonFormat(config, context, hints);

@@ -84,6 +84,7 @@ export function jsonDecoder(
     rules: plan.rules,
     clock: new Clock(context.timezone),
     hasNanos: layout.hasNanos,
+    cutsTimes: options.finer_times === 'cut',
     timeFormats: new Map(Object.entries(options.time_formats ?? {})),
     onUnknown: (prefix) => (tape, key, isNew) => {
       if (plan.unknownKeys === 'reject')

@@ -30,15 +30,16 @@ export function timeWriter(
   type: TimeType,
   { range, digits = 9 }: Rule,
   refuse: Refuse,
-  { read, clock, hasNanos }: { read: MomentReader; clock: Clock; hasNanos: boolean },
+  { read, clock, hasNanos, cutsTimes }: { read: MomentReader; clock: Clock; hasNanos: boolean; cutsTimes: boolean },
 ): ScalarWriter {
   const [first = FIRST, last = LAST] = (range ?? []).map(secondsOf);
   const outside = `is outside ${(range ?? ALL_YEARS).map((bound) => bound.slice(0, 10)).join(' to ')}`;
-  const precision = type.kind === 'date' ? 0 : Math.min(type.precision, digits);
+  const precision = type.kind === 'date' ? 0 : Math.min(type.precision, digits, cutsTimes ? 6 : 9);
   const tick = 10 ** (9 - precision);
   const [wantsInstant, isDate, inNanos] = [type.kind === 'instant', type.kind === 'date', isInNanos(type, hasNanos)];
   return (values, tape, token) => {
-    const { seconds: written, nanos, isInstant } = read(tape, token);
+    const { seconds: written, nanos: fraction, isInstant } = read(tape, token);
+    const nanos = cutsTimes ? fraction - (fraction % tick) : fraction;
     if (!isInAnyYear(written)) refuse(tape, token, outside);
     const seconds = isInstant === wantsInstant ? written : isInstant ? clock.wallOf(written) : clock.instantOf(written);
     if (Number.isNaN(seconds)) refuse(tape, token, `is a time that clocks in ${clock.zone} skip`);
@@ -47,7 +48,7 @@ export function timeWriter(
       if (seconds % DAY_SECONDS !== 0 || nanos !== 0) refuse(tape, token, 'has a time of day, as no date can');
       return values.int32(seconds / DAY_SECONDS);
     }
-    if (nanos % tick !== 0) refuse(tape, token, `has more than ${precision} fractional digits`);
+    if (nanos % tick !== 0) refuse(tape, token, `has more than ${precision} fractional digits; see finer_times`);
     if (inNanos ? seconds < FIRST_IN_NANOS || seconds > LAST_IN_NANOS : nanos % 1000 !== 0) throw new OtherUnit();
     if (inNanos) values.bigInt64(BigInt(seconds) * 1_000_000_000n + BigInt(nanos));
     else writeMicros(values, seconds, nanos / 1000);

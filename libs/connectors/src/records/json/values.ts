@@ -18,6 +18,7 @@ export interface Setting {
   rules: Rules;
   clock: Clock;
   hasNanos: boolean;
+  cutsTimes: boolean;
   /** The formats that the job states, by path. They outrank those of `rules`. */
   timeFormats: Map<string, string>;
   /** For the keys of a struct's objects. `prefix` is its path and a dot. */
