@@ -68,7 +68,7 @@ export class Numbers {
           backlog: async (after) => ({ rows: this.end - this.placeOf(config, after) }),
           open: async (context) => this.source(config, context),
           ...(this.undrained !== undefined && { drain: async () => void (this.end += this.undrained ?? 0) }),
-          close: async () => void this.feeds.closed++,
+          close: async () => void (this.feeds.closed += 1),
         };
       },
     };
@@ -149,7 +149,9 @@ export function startStream(numbers: Numbers, document: object, options: Partial
     ...options,
   }).finally(() => (hasEnded = true));
   const stop = () => (stopping.abort(), ended);
-  onTestFinished(async () => void (await stop()));
+  onTestFinished(async () => {
+    await stop();
+  });
   const reports = () => events.flatMap((event) => (event.kind === 'batch' ? [event.report] : []));
   async function until(isThere: () => boolean) {
     while (!isThere()) {

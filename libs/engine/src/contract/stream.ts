@@ -16,7 +16,10 @@ export interface Feed {
   backlog(after: Cursor | undefined): Promise<Backlog>;
   /** The source for one batch. It has `tracking.cursor`, and its `plan` is given a window with a `limit`. */
   open(context: RunContext): Promise<Source>;
-  /** Where records cannot be read again, as from a socket: takes no more, so that a last batch leaves none behind. */
+  /**
+   * Where records cannot be read again, as from a socket: takes no more, so that a last batch leaves none behind.
+   * A feed that has it stays open when a batch fails.
+   */
   drain?(): Promise<void>;
   close(): Promise<void>;
 }
