@@ -6,7 +6,7 @@ import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { clickHouseUrl } from '../harness.ts';
 import { addDatasources, dailyTask, ordersTable, writeDay } from './fixtures.ts';
-import { ADMIN, Client, Platform } from './platform.ts';
+import { ADMIN, Client, Platform, until } from './platform.ts';
 
 const DAY = '2026-01-01';
 const PLATFORM_CHAIN = '00000000-0000-0000-0000-000000000000';
@@ -100,6 +100,13 @@ async function incrementalDefinition() {
   const sinks = [{ type: 'clickhouse', connection: 'reports', table, mode: 'upsert' }];
   return { name: 'changes', sources, sinks };
 }
+
+const STREAM = { name: 'clicks', sources: [{ type: 'fakestream' }], sinks: [{ type: 'stdout' }] };
+const ofStream = () => ({ task: 'clicks', batch: 1 });
+const streamAfter = (verb) => async () => {
+  await analyst.post(`tasks/clicks/stream/${verb}`);
+  return ofStream();
+};
 
 interface Rule {
   /** Everyone else is refused. */
@@ -318,6 +325,19 @@ const RULES: Record<string, Rule> = {
   listSchemaChanges: { may: READERS },
   // A token needs two scopes for it.
   acceptSchema: { may: BROWSERS, event: 'task.schema_accepted', request: stoppedRun },
+  getStream: { may: READERS, request: ofStream },
+  startStream: { may: RUNNERS, event: 'stream.started', request: streamAfter('stop') },
+  stopStream: { may: RUNNERS, event: 'stream.stopped', request: streamAfter('start') },
+  restartStream: {
+    may: RUNNERS,
+    event: 'stream.restarted',
+    request: () => ({ ...ofStream(), body: { acceptSchema: false } }),
+  },
+  getThroughput: { may: READERS, request: ofStream },
+  listBatches: { may: READERS, request: ofStream },
+  getBatch: { may: READERS, request: ofStream },
+  listRejects: { may: READERS, request: ofStream },
+  listOutput: { may: READERS, request: ofStream },
   listRuns: { may: MEMBERS },
   getRun: { may: READERS },
   listSplits: { may: READERS },
@@ -360,6 +380,8 @@ beforeAll(async () => {
   analyst = await operator.invite('analyst', { grants });
   task = await analyst.post('tasks', { definition: definition('orders') });
   const loading = analyst.load('orders', { date: DAY });
+  await analyst.post('tasks', { definition: STREAM });
+  await analyst.post('tasks/clicks/stream/start');
 
   await operator.post('/tenants', { slug: 'other', name: 'Other' });
   const abroad = new Client(server.url, operator.headers, 'other');
@@ -376,6 +398,7 @@ beforeAll(async () => {
   for (const scope of SCOPES) callers[`token:${scope}`] = await operator.token(scope);
   await operator.post('channels', newChannel('hook'));
   run = await loading;
+  await until(async () => (await analyst.list('tasks/clicks/stream/batches')).length > 0, 'a batch');
   // From here on runs stay queued, and nothing but a request writes to the audit log.
   await worker.stop();
   [{ id: tenantId }] = await platform.sql(`SELECT id FROM "Tenant" WHERE slug = 'default'`);
@@ -559,6 +582,9 @@ describe('row-level security', () => {
     await platform.sql(
       `INSERT INTO "Alert" (id, "tenantId", "channelId", "runId", message) SELECT id, "tenantId", id, $1, '' FROM "AlertChannel" WHERE name = 'hook'`,
       [run.id],
+    );
+    await platform.sql(
+      `INSERT INTO "StreamReject" SELECT "tenantId", "taskId", 1, 1, now(), '', 0, '', '' FROM "Stream"`,
     );
     await operator.post('invitations', { email: newEmail(), role: 'viewer' });
     const tables = await platform.sql(

@@ -26,7 +26,7 @@ export const leansOnDatabase = (step: NativeStep): boolean =>
 /** So that it is the same table whichever database a datasource starts in. */
 export function withFullTableName(step: NativeStep, database: string): NativeStep {
   const { type, table } = step;
-  if (typeof table !== 'string' || table.includes('.') || type === 'oracle') return step;
+  if (typeof table !== 'string' || table.includes('.') || type === 'oracle' || type === 'kudu') return step;
   if (type === 'mysql' && database === 'default') return step;
   if (type !== 'mysql' && type !== 'postgres')
     return table.includes('$') ? step : { ...step, table: `${database}.${table}` };

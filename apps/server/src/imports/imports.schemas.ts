@@ -1,6 +1,7 @@
 import { timezoneSchema } from '@tidegate/job';
 import { INTERVAL_UNITS } from '@tidegate/job/task';
 import * as z from 'zod';
+import { typeSchema } from '../datasources/datasources.schemas.ts';
 import { problemSchema } from '../http/errors.ts';
 import { nameSchema } from '../http/schemas.ts';
 
@@ -30,7 +31,6 @@ export const importSchema = z.strictObject({
 });
 export type Import = z.output<typeof importSchema>;
 
-const TYPES = ['hive', 'clickhouse', 'mysql', 'postgres', 'oracle', 'redis', 'file'] as const;
 const SYSTEMS = ['local', 'hdfs', 's3'] as const;
 
 const fileReportSchema = z
@@ -51,7 +51,7 @@ export type FileReport = z.output<typeof fileReportSchema>;
 const connectionReportSchema = z
   .object({
     key: z.string().describe('The address and account, as far as the files tell.'),
-    type: z.enum(TYPES),
+    type: typeSchema,
     datasource: z.string().nullable(),
     isNew: z.boolean(),
     newName: z.string().nullable().describe('A free name, if you may store this connection as a datasource.'),
@@ -102,7 +102,7 @@ export const launchSchema = z
           .strictObject({
             section: z.enum(['sources', 'transforms', 'sinks']),
             index: z.int().min(0),
-            type: z.enum(TYPES),
+            type: typeSchema,
             connection: connectionSchema.optional(),
             metastoreUri: z.string().max(1000).optional(),
             place: z

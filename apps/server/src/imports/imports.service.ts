@@ -14,7 +14,7 @@ import { attempt } from './attempt.ts';
 import { Binder, freeName, INCOMPLETE } from './binder.ts';
 import type { FileReport, Import, ImportReport, UploadedFile, VariableReport } from './imports.schemas.ts';
 import { mentions, readUpload, refuseOversized, secretsNamedIn, variablesIn, type Upload } from './read-upload.ts';
-import { taskText } from './task-text.ts';
+import { isEndless, taskText } from './task-text.ts';
 
 const MAX_REPORT_MEGABYTES = 8;
 /** All imports take turns, file by file, so they hold one of the database's connections however many there are. */
@@ -85,7 +85,8 @@ async function importFile(
       'Give a default, such as ${dt} for the day that a run loads.',
     );
 
-  const settings = { name: report.task, description: `Imported from ${file.name}.`, interval: request.interval };
+  const timing = !isEndless(job) && { interval: request.interval };
+  const settings = { name: report.task, description: `Imported from ${file.name}.`, ...timing };
   const text = taskText(settings, await bind(work));
   report.definition = text;
   const definition = definitionOf(text);

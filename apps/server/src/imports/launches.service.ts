@@ -6,7 +6,7 @@ import type { Caller } from '../auth/caller.ts';
 import { Database, type Db, type Work } from '../database/database.ts';
 import type { Run, Task } from '../database/generated/client.ts';
 import { DatasourcesService } from '../datasources/datasources.service.ts';
-import { ApiError, forbidden } from '../http/errors.ts';
+import { ApiError, badRequest, forbidden } from '../http/errors.ts';
 import { blueprintOf } from '../runs/new-runs.ts';
 import { startLoad } from '../runs/triggers.service.ts';
 import { Perimeter } from '../secrets/perimeter.ts';
@@ -17,7 +17,7 @@ import { attempt } from './attempt.ts';
 import { Binder, freeName, INCOMPLETE } from './binder.ts';
 import type { Launch } from './imports.schemas.ts';
 import { launchMarkOf, markedAsLaunched } from './launch-mark.ts';
-import { taskText } from './task-text.ts';
+import { isEndless, taskText } from './task-text.ts';
 
 const DESCRIPTION = 'Started by a launcher, which knows it by ';
 const UNBOUND_HINT =
@@ -108,6 +108,11 @@ export class LaunchesService {
         ? new ApiError(400, INCOMPLETE, error.message, UNBOUND_HINT)
         : error;
     });
+    if (isEndless(job))
+      throw badRequest(
+        'the file is a stream, and a launcher starts only runs that end',
+        'Import the file and start its task, or run the launcher with no server.',
+      );
     const settings = {
       name: current?.name ?? (await newName(work.db, launch)),
       description: `${DESCRIPTION}${launch.keys.join(' or ')}.`,

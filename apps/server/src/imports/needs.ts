@@ -37,12 +37,18 @@ const SETTLED: Record<string, string[]> = {
   postgres: ['database'],
   oracle: ['service', 'sid'],
   redis: ['database'],
+  impala: [],
+  socket: [],
 };
 const settledSchema = z.record(z.string(), z.coerce.string());
 
 /** The field that says where names without a database are looked up. Oracle's are in the account's own schema. */
 const homeField = (type: string): string | undefined =>
-  type === 'postgres' ? 'schema' : ['oracle', 'redis'].includes(type) ? undefined : 'database';
+  type === 'postgres'
+    ? 'schema'
+    : ['oracle', 'redis', 'kafka', 'kudu', 'socket'].includes(type)
+      ? undefined
+      : 'database';
 const usualHome = (type: string): string => (type === 'postgres' ? 'public' : 'default');
 
 export function databaseOf(type: string, connection: unknown): string {
@@ -50,10 +56,25 @@ export function databaseOf(type: string, connection: unknown): string {
   return typeof home === 'string' ? home : usualHome(type);
 }
 
+/** The field in which a connection of these types lists its servers. */
+const CLUSTERS: Record<string, string> = { kafka: 'brokers', kudu: 'masters' };
+const fieldsOf = (connection: unknown): Record<string, string> =>
+  settledSchema.parse(JSON.parse(JSON.stringify(connection)));
+
 function addressOf(type: string, connection: unknown): string {
+  const listed = CLUSTERS[type];
+  if (listed) {
+    const { user, tls, [listed]: servers = '' } = fieldsOf(connection);
+    const sorted = servers
+      .toLowerCase()
+      .split(',')
+      .map((server) => server.trim())
+      .toSorted();
+    return `${type}${tls === 'true' ? 's' : ''}://${user ? `${user}@` : ''}${sorted.join(',')}`;
+  }
   const settled = SETTLED[type];
   if (settled) {
-    const fields = settledSchema.parse(JSON.parse(JSON.stringify(connection)));
+    const fields = fieldsOf(connection);
     const { user, host = '', port, tls } = fields;
     const place = settled.flatMap((name) =>
       fields[name] === undefined ? [] : `${name === 'sid' ? ':' : '/'}${fields[name]}`,

@@ -1,6 +1,11 @@
+import { connectors } from '@tidegate/connectors';
 import { MAX_JOB_BYTES, passwordsIn, textsIn } from '@tidegate/job';
 import { jobYaml, type NativeJob } from '@tidegate/seatunnel';
 import { badRequest } from '../http/errors.ts';
+
+export const isEndless = ({ sources }: NativeJob): boolean =>
+  Array.isArray(sources) &&
+  sources.some((step) => connectors.sources.find(({ type }) => type === step.type)?.isEndless?.(step));
 
 /** `job` names datasources, in place of connections. */
 export function taskText(settings: Record<string, string>, job: NativeJob): string {

@@ -123,7 +123,8 @@ export async function saveBatch(db: Db, key: StreamKey, outcome: BatchOutcome): 
     totals[name] = stream[name] + added[name];
   }
   await addToBuckets(db, key, endedAt, added);
-  const progress = now.published > 0 && { lastBatchAt: new Date(), waitingSince: null };
+  const waitingSince = stream.backlogRows || stream.backlogBytes ? new Date() : null;
+  const progress = now.published > 0 && { lastBatchAt: new Date(), waitingSince };
   await db.stream.update({
     where: { taskId },
     data: { ...totals, ...progress, lastReject, lastBatch: Math.max(number, stream.lastBatch) },

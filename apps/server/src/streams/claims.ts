@@ -18,8 +18,12 @@ const BASIS = Prisma.sql`md5(concat_ws('|', task.version,
     FROM "Datasource" AS source LEFT JOIN "Grant" ON "datasourceId" = source.id AND "userId" = task."ownerId"
     WHERE source."tenantId" = task."tenantId" AND source.name = ANY (task.datasources))))`;
 
+/** Rows may be in the target whose position was not saved, so only a person may say that they are read again. */
+const IS_IN_DOUBT = Prisma.sql`(stream.phase = 'failed' AND stream.error LIKE '%"code":"publish_uncertain"%')`;
+
 /** It is tried at once, also if it has failed or is backing off. */
-const IS_FRESH = Prisma.sql`(${IS_MEANT_TO_RUN} AND (stream."mustRestart" OR stream.basis IS DISTINCT FROM ${BASIS}))`;
+const IS_FRESH = Prisma.sql`(${IS_MEANT_TO_RUN} AND 
+  (stream."mustRestart" OR (stream.basis IS DISTINCT FROM ${BASIS} AND NOT ${IS_IN_DOUBT})))`;
 const SHALL_RUN = Prisma.sql`(${IS_MEANT_TO_RUN} AND stream.phase <> 'failed')`;
 
 export interface Claim extends Pick<Stream, 'tenantId' | 'taskId' | 'epoch' | 'accepted'> {

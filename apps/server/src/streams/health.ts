@@ -22,6 +22,8 @@ export async function recordFailure(work: Work, taskId: string, error: Failure, 
   const { db } = work;
   const before = await streamOf(db, taskId);
   const isFinal = delay === undefined || before.phase === 'failed';
+  // One that has failed may still be finishing a batch, and that must not hide why it failed.
+  const keepsError = delay !== undefined && before.phase === 'failed';
   const failures = before.failures + 1;
   const isNews = before.alerted === null && isMeantToRun(before) && (isFinal || failures >= FAILURES_TO_ALERT);
   const event = error.code === 'check_failed' ? 'mismatch' : 'failure';
@@ -30,7 +32,7 @@ export async function recordFailure(work: Work, taskId: string, error: Failure, 
     data: {
       ...entering(isFinal ? 'failed' : 'backing_off', before),
       failures,
-      error: JSON.stringify(error),
+      error: keepsError ? undefined : JSON.stringify(error),
       retryAt: delay ? new Date(Date.now() + delay * 1000) : null,
       alerted: isNews ? event : undefined,
     },

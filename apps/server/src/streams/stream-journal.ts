@@ -17,6 +17,8 @@ const RECOVERED = 'It was interrupted after it had decided to publish, and was f
 
 /** A stream has one owner, so every batch but the one that this owner is running has ended. */
 export class StreamJournal implements ProcessJournal {
+  /** The engine has given up a decision that was not carried out. */
+  hasDroppedDecision = false;
   private readonly locks: TableLocks;
   private readonly alive = new Set<string>();
 
@@ -66,7 +68,11 @@ export class StreamJournal implements ProcessJournal {
   }
 
   remove(runId: string, resource: string): Promise<void> {
-    return this.write((db) => db.streamEntry.deleteMany({ where: { resource, runId } }));
+    return this.write(async (db) => {
+      const [removed] = await db.$queryRaw<{ isOpen: boolean }[]>`
+        DELETE FROM "StreamEntry" WHERE resource = ${resource} AND "runId" = ${runId} RETURNING "isOpen"`;
+      this.hasDroppedDecision ||= removed?.isOpen ?? false;
+    });
   }
 
   async abandoned(resource: string): Promise<Entry[]> {

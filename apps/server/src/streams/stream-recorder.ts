@@ -8,7 +8,7 @@ import { rowsPublished } from '../operations/metrics.ts';
 import { isPublished, saveBatch } from './batches.ts';
 import { addToBuckets, NO_COUNTS } from './buckets.ts';
 import type { Claim } from './claims.ts';
-import { entering, recordFailure, recordHealth } from './health.ts';
+import { recordFailure, recordHealth } from './health.ts';
 import type { Lease } from './lease.ts';
 import { KEPT } from './limits.ts';
 import { batchSeconds, recordsRejected } from './metrics.ts';
@@ -19,7 +19,6 @@ const IDLE_MS = 5000;
 /** Writes down what the engine tells of one stream. */
 export class StreamRecorder {
   private output = '';
-  private hasFailed = false;
   private written: { backlog: string; at: number } | undefined;
 
   constructor(
@@ -36,8 +35,7 @@ export class StreamRecorder {
     try {
       if (event.kind === 'backlog') return await this.recordBacklog(event.backlog);
       this.written = undefined;
-      if (event.kind === 'batch') return await this.recordBatch(event.report);
-      this.hasFailed = true;
+      if (event.kind === 'batch') return await this.recordBatch(event.report, event.backlog);
       await this.write((work) => recordFailure(work, this.claim.taskId, event.error, event.delay));
     } catch (err) {
       log.warn({ err, taskId: this.claim.taskId }, 'news of a stream was lost');
@@ -51,20 +49,15 @@ export class StreamRecorder {
     const figures = { backlogRows: rows ?? null, backlogBytes: bytes ?? null };
     await this.write(async (work) => {
       const before = await work.db.stream.findUniqueOrThrow({ where: { taskId } });
-      // After a failure, a source that answers does not yet show that a batch will pass.
-      const phase = !this.hasFailed && before.isWanted && entering('running', before);
       const waitingSince = isIdle ? null : (before.waitingSince ?? now);
-      const after = await work.db.stream.update({
-        where: { taskId },
-        data: { ...figures, ...phase, waitingSince, measuredAt: now },
-      });
+      await work.db.stream.update({ where: { taskId }, data: { ...figures, waitingSince, measuredAt: now } });
       await addToBuckets(work.db, this.claim, now, { ...NO_COUNTS, ...figures });
-      if (isIdle) await recordHealth(work, after);
+      if (isIdle) await recordHealth(work, before);
     });
     this.written = { backlog, at };
   }
 
-  private async recordBatch(report: RunReport): Promise<void> {
+  private async recordBatch(report: RunReport, backlog: Backlog | undefined): Promise<void> {
     const { status, rows, error, seconds, drift = [] } = report;
     const output = this.output === '' ? null : clip(this.output.trimEnd(), KEPT.outputBytes);
     this.output = '';

@@ -61,7 +61,7 @@ export async function withdrawStream({ db, audit, signal }: Work, task: Task): P
 }
 
 /** A pause holds a stream without forgetting that it was started. */
-export async function pauseStream({ db, signal }: Work, { id: taskId }: Task, paused: boolean): Promise<void> {
-  await db.stream.updateMany({ where: { taskId, isWanted: true }, data: { mustRestart: !paused, since: new Date() } });
+export async function pauseStream({ db, signal }: Work, { id: taskId }: Task): Promise<void> {
+  await db.stream.updateMany({ where: { taskId, isWanted: true }, data: { since: new Date() } });
   signal('streams');
 }

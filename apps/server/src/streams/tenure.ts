@@ -80,6 +80,7 @@ export class Tenure {
   private async work(): Promise<Ending> {
     const task = await this.database.system.task.findUniqueOrThrow({ where: { id: this.claim.taskId } });
     const error = await this.finishLeftovers(task);
+    if (this.isInDoubt(error)) return { error, isFinal: true };
     if (this.signal.aborted) return {};
     return error || !this.claim.shallRun ? { error } : this.run(task);
   }
@@ -99,8 +100,13 @@ export class Tenure {
       { ...prepared.job, acceptsSchema },
       { ...prepared.options, onEvent: (event) => recorder.hear(event), onStream: (event) => recorder.record(event) },
     );
-    // An unforeseen error may be that of the platform's own database.
-    return { error, isFinal: error?.code !== 'internal' };
+    // While it is stopping the engine ends on any error, and an unforeseen one may be that of the platform's database.
+    return { error, isFinal: this.isInDoubt(error) || (!this.signal.aborted && error?.code !== 'internal') };
+  }
+
+  /** Nobody can tell whether a batch's rows are in the target, so going on might double them. */
+  private isInDoubt(error: Failure | null): boolean {
+    return error?.code === 'publish_uncertain' && this.journal.hasDroppedDecision;
   }
 
   /**
@@ -119,6 +125,7 @@ export class Tenure {
       const where = { taskId: task.id, version };
       const { error } = await recoverTables(job, { ...options, runId: newRunId() });
       await this.journal.close();
+      if (this.isInDoubt(error)) return error;
       if (error && (await streamEntry.count({ where: { ...where, isOpen: true } })) > 0) return error;
       for (const { runId } of await streamEntry.groupBy({ by: ['runId'], where }))
         await cleanUpRun(job, { ...options, runId });

@@ -136,7 +136,7 @@ export class TasksService {
       const { db, audit } = work;
       const task = await lockTask(db, caller, key, 'change Task');
       if (task.paused === paused) return detailsOf(db, task);
-      if (task.isStream) await pauseStream(work, task, paused);
+      if (task.isStream) await pauseStream(work, task);
       const ticks = ticksAfter((await currentDefinition(db, task)).settings, new Date(), paused);
       audit({ action: paused ? 'task.paused' : 'task.resumed', subject: task });
       return detailsOf(
