@@ -62,6 +62,8 @@ const SOURCES: Record<string, Record<string, SourceFixture>> = {
     },
   },
   kafka: { json: KAFKA_SOURCE },
+  // It and its catalog are in kudu-source.slow.test.ts.
+  kudu: {},
   mysql: sourceFixtures(MYSQL),
   postgres: sourceFixtures(POSTGRES),
   oracle: oracleSourceFixtures(),
@@ -149,6 +151,7 @@ const CATALOGS: Record<string, Record<string, CatalogFixture>> = {
   redis: {},
   // Its rows are whole records; see kafka/connection.slow.test.ts.
   kafka: {},
+  kudu: {},
   oracle: { reader: ORACLE_CATALOG },
   mysql: { reader: catalogFixture(MYSQL, /^MariaDB \d+\.\d+$/) },
   postgres: { reader: catalogFixture(POSTGRES, /^PostgreSQL \d/) },

@@ -68,6 +68,7 @@ const denied = (message: string): TidegateError =>
 /** Of a call that did not reach its method. */
 export function rpcError({ code, message }: Messages['RpcFault'], address: string, failure: ErrorCode): Error {
   const text = `${address}: ${message.slice(0, MAX_MESSAGE)}`;
+  if (code !== BAD_TOKEN && message.startsWith('Not authorized')) return denied(text);
   switch (code) {
     case RPC.tooBusy:
       return new Setback('wait', text);
