@@ -12,19 +12,13 @@ const DROPS_ROWS = /^(where|qualify|having|join)$/i;
 
 export type Saved = CursorMemory['cursors'][number];
 export type Followed = NonNullable<Tracking['cursor']> & { table: string; label: string };
-export type Planned = Pick<Load, 'from' | 'sink' | 'plan'>;
+export type Planned = Pick<Load, 'from' | 'sink' | 'readsRejects' | 'plan'>;
 
 /** The sources with a cursor that a step's rows come from. */
 export function followedBy(chain: CompiledChain, from: string): Followed[] {
   return upstreamOf(chain.nodes, [outputOf(chain, from).table]).flatMap(({ table }) => {
     const description = chain.descriptions.get(table);
-    if (!description?.tracking?.cursor) return [];
-    const { part, ...cursor } = description.tracking.cursor;
-    const isShared = [...chain.descriptions.values()].some(
-      ({ tracking }) => tracking?.cursor?.subject === cursor.subject && tracking.cursor.part !== part,
-    );
-    const subject = isShared ? createHash('sha256').update(`${cursor.subject} ${part}`).digest('hex') : cursor.subject;
-    return [{ ...cursor, subject, table, label: description.label }];
+    return description?.tracking?.cursor ? [{ ...description.tracking.cursor, table, label: description.label }] : [];
   });
 }
 

@@ -74,8 +74,6 @@ export interface Tracking {
     start?: string;
     /** It is a place in a log. An overwrite does not follow it, and so reads from `start` every time. */
     isPosition?: boolean;
-    /** Tells it from another source of the job that has the same `subject`, such as other topics of one cluster. */
-    part?: string;
   };
   compare?: CompareOptions;
 }

@@ -77,7 +77,7 @@ export class KafkaSource implements Source {
     const selected = await this.planner.withTopics((found) => found);
     const lacking = this.lacking(selected);
     if (lacking.length > 0) throw noSuchTopic(lacking);
-    const { label, pattern } = this.selection;
+    const { label } = this.selection;
     // The position holds each topic by name, so it outlasts a change of the topics or of the brokers' addresses.
     const subject = digestOf(['kafka', selected.clusterId ?? this.identity]);
     const start = startText(this.config.start);
@@ -87,7 +87,7 @@ export class KafkaSource implements Source {
       route: 'rows',
       routeReason: 'Committed records are fetched from the brokers and decoded here.',
       statements: [],
-      tracking: { cursor: { column: 'offsets', subject, part: pattern, start, isPosition: true } },
+      tracking: { cursor: { column: 'offsets', subject, start, isPosition: true } },
     };
   }
 
