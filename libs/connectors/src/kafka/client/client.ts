@@ -102,7 +102,8 @@ export class KafkaClient {
       this.check(errorCode, `to describe the topic ${name}`);
       found.set(name, {
         name,
-        id: /[1-9a-f]/.test(topicId ?? '') ? topicId : undefined,
+        // Where a broker has no ids, the library gives the name, or zeros.
+        id: topicId !== name && /[1-9a-f]/.test(topicId) ? topicId : undefined,
         isInternal,
         partitions: partitions
           .toSorted((a, b) => a.partitionIndex - b.partitionIndex)

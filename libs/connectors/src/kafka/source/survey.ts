@@ -1,5 +1,5 @@
-import { offsetForLeaderEpochV4 } from '@platformatic/kafka';
 import type { KafkaClient, Topic } from '../client/client.ts';
+import { epochEnds } from '../client/epochs.ts';
 import { askLeaders, EARLIEST, LATEST, listOffsets, nameOf, type Partition } from '../client/offsets.ts';
 import type { TopicPosition } from './position.ts';
 
@@ -44,23 +44,16 @@ export interface Reached extends Partition {
 export async function findDivergence(client: KafkaClient, reached: readonly Reached[]): Promise<Map<string, number>> {
   const diverged = new Map<string, number>();
   const underNewLeader = reached.filter((own) => own.epoch >= 0 && own.epoch < epochOf(own));
+  const offsets = new Map(underNewLeader.map((own) => [nameOf(own), own.offset]));
   await askLeaders(client, underNewLeader, async (leader, byTopic) => {
     const asked = byTopic.map(([name, own]) => ({
       name,
-      partitions: own.map((it) => ({
-        partitionIndex: it.index,
-        currentLeaderEpoch: epochOf(it),
-        leaderEpoch: it.epoch,
-      })),
+      partitions: own.map((it) => ({ index: it.index, currentEpoch: epochOf(it), epoch: it.epoch })),
     }));
-    const { topics } = await leader.answer(await leader.choose(offsetForLeaderEpochV4.api), -1, asked);
-    const offsets = new Map(byTopic.flatMap(([, own]) => own.map((it) => [nameOf(it), it.offset])));
-    for (const { topic, partitions } of topics) {
-      for (const { partition, errorCode, endOffset } of partitions) {
-        const name = `${topic}-${partition}`;
-        client.check(errorCode, `to tell the history of ${name}`);
-        if (endOffset >= 0 && endOffset < (offsets.get(name) ?? 0)) diverged.set(name, Number(endOffset));
-      }
+    for (const { topic, index, errorCode, endOffset } of await leader.answer(epochEnds, asked)) {
+      const name = `${topic}-${index}`;
+      client.check(errorCode, `to tell the history of ${name}`);
+      if (endOffset >= 0 && endOffset < (offsets.get(name) ?? 0)) diverged.set(name, endOffset);
     }
   });
   return diverged;
