@@ -2,7 +2,7 @@ import { allFinished } from './errors.ts';
 import { ensureInstalled } from './install.ts';
 import { accepts } from './ports.ts';
 import { privateInstance, running } from './private-clickhouse.ts';
-import { freeAddress, hasRegistered, kudu, spawnKudu, type KuduProcess } from './servers/kudu.ts';
+import { freeAddress, hasRegistered, kudu, requireKudu, spawnKudu, type KuduProcess } from './servers/kudu.ts';
 
 export interface KuduNode {
   /** `127.0.0.1:PORT`. */
@@ -34,11 +34,13 @@ const freeAddresses = (length: number): Promise<string[]> => Promise.all(Array.f
 
 /** A Kudu cluster that nobody else uses, for tests that break their servers. */
 export async function startPrivateKudu(layout: KuduLayout = {}): Promise<PrivateKudu> {
-  await kudu.checkAvailable();
+  await requireKudu();
   const home = await ensureInstalled(kudu.software);
   const [masters, servers] = [await freeAddresses(layout.masters ?? 1), await freeAddresses(layout.tabletServers ?? 1)];
   const started: KuduNode[] = [];
-  const stop = async (): Promise<void> => void (await allFinished(started.map((node) => node.stop())));
+  const stop = async (): Promise<void> => {
+    await allFinished(started.map((node) => node.stop()));
+  };
 
   const start = async (role: KuduProcess['role'], address: string, flags: string[]): Promise<KuduNode> => {
     const instance = await privateInstance();

@@ -131,7 +131,9 @@ describeKudu('a Kudu cluster in trouble', () => {
     const { url, server } = await cluster({ tabletServerFlags: flags });
     const { table } = await newTable({}, numbered(2000), url);
     const [[tablet], snapshot] = [await table.tablets(), await table.snapshot()];
-    const { calls } = watchCalls(async (call) => void (call === calls[0] && (await server.restart())));
+    const { calls } = watchCalls(async (call) => {
+      if (call === calls[0]) await server.restart();
+    });
     expect(await table.count(tablet?.id ?? '', { snapshot })).toBe(2000);
     expect(calls.filter(({ request, error }) => request.start && !error)).toHaveLength(2);
   });

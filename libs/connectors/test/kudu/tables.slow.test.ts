@@ -124,7 +124,9 @@ describeKudu('Kudu tables', () => {
     };
     await kuduCommand(url, ['table', 'create'], JSON.stringify(definition));
     const client = newClient(url, { failure: 'sink_failed' });
-    onTestFinished(async () => void (await client.deleteTable(name)));
+    onTestFinished(async () => {
+      await client.deleteTable(name);
+    });
     const table = await client.openTable(name);
     const upsert = (count: number) => table.write('upsert', ['id', 'name'], numbered(count));
     expect(await upsert(51)).toMatchObject([{ row: 50, kind: 'no_partition' }]);

@@ -29,7 +29,10 @@ export async function newTable(spec: Partial<TableSpec> = {}, rows: Row[] = [], 
   const whole = { name: uniqueName(), ...NUMBERED, ...spec };
   const client = newClient(url);
   await client.createTable(whole);
-  if (!privateUrl) onTestFinished(async () => void (await client.deleteTable(whole.name)));
+  if (!privateUrl)
+    onTestFinished(async () => {
+      await client.deleteTable(whole.name);
+    });
   const table = await client.openTable(whole.name);
   const names = whole.columns.map(({ name }) => name);
   const [error] = await table.write('insert', names, rows);

@@ -76,14 +76,16 @@ export async function hasRegistered(home: string, masters: string[], server: str
   return (await run(kuduProgram(home, 'kudu', args))).includes(server);
 }
 
-export const kudu = {
+export function requireKudu(): Promise<void> {
+  const obstacle = kuduObstacle();
+  return obstacle === undefined ? Promise.resolve() : Promise.reject(new LabUnavailable(obstacle));
+}
+
+export const kudu: ServerDefinition = {
   name: 'kudu',
   software: { name: 'kudu', pins: VERSION, tools: [java, maven], install },
   tools: [],
-  checkAvailable(): Promise<void> {
-    const obstacle = kuduObstacle();
-    return obstacle === undefined ? Promise.resolve() : Promise.reject(new LabUnavailable(obstacle));
-  },
+  checkAvailable: requireKudu,
   async start({ instance, home }) {
     const [master, server] = [await freeAddress(), await freeAddress()];
     const masters = [master];
@@ -92,4 +94,4 @@ export const kudu = {
     await instance.waitUntil(() => hasRegistered(home, masters, server));
     return { url: `kudu://${master}` };
   },
-} satisfies ServerDefinition;
+};
