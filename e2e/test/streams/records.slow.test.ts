@@ -2,7 +2,7 @@ import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { writeFileSync } from 'node:fs';
 import type { ClientRequest } from 'node:http';
 import { join } from 'node:path';
-import { labUrl } from '@tidegate/lab';
+import { hdfsRpcUrl, labUrl } from '@tidegate/lab';
 import { expect, onTestFinished, test } from 'vitest';
 import { FOLDERS, isHidden, sparkRows } from '../file-sinks.ts';
 import { clickHouseUrl, load, newFolder, newTable, sql, workTables } from '../harness.ts';
@@ -50,7 +50,7 @@ test('a folder of HDFS gets one file for each batch, in the order of their names
   await stream.send(['only a reject']);
   expect(await files()).toEqual([]);
 
-  const { host, pathname } = new URL(folder.place.path);
+  const { pathname } = new URL(folder.place.path);
   const listed = watchListings();
   await stream.send(numbered(0, 10, { items: [{ sku: 'a' }] }));
   // More than one segment.
@@ -67,7 +67,7 @@ test('a folder of HDFS gets one file for each batch, in the order of their names
   );
   expect(firsts).toEqual(firsts.toSorted((a, b) => a - b));
   expect((await namesIn(pathname)).filter(isHidden).toSorted()).toEqual(['_SUCCESS', '_tidegate.id']);
-  const query = `SELECT count(*), count(DISTINCT id), sum(size(items)), unix_millis(max(at)) FROM parquet.\`webhdfs://${host}${pathname}\``;
+  const query = `SELECT count(*), count(DISTINCT id), sum(size(items)), unix_millis(max(at)) FROM parquet.\`${await hdfsRpcUrl()}${pathname}\``;
   expect(await sparkRows(query)).toEqual(['1020|1020|10|1000']);
   expect(await rejects.reasons()).toHaveLength(1);
 });
@@ -174,6 +174,6 @@ test.each(SYSTEMS)('a %s table types the records, with its defaults and limits',
     'n,n,code,price,seen',
   );
 
-  await load({ sources: [{ ...logOf([{ id: 100, n: 7 }]), until: 'caught_up' }], sinks });
+  await load({ name: 'with ids', sources: [{ ...logOf([{ id: 100, n: 7 }]), until: 'caught_up' }], sinks });
   expect(await db.ask('SELECT id FROM t WHERE n = 7')).toEqual(['100']);
 });

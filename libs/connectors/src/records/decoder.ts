@@ -5,7 +5,15 @@ import type { ByteSink } from '../files/binary/byte-sink.ts';
 import type { Slot } from '../files/segments/slot.ts';
 
 /** One record cannot be read. The message follows "The record". */
-export class BadRecord extends Error {}
+export class BadRecord extends Error {
+  /** It has no stack, which would cost more than ten good records. */
+  constructor(problem: string) {
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
+    super(problem);
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
 
 /** A time is too fine for microseconds, or too far off for nanoseconds. The record may fit the other `hasNanos`. */
 export class OtherUnit extends Error {}
@@ -35,8 +43,7 @@ export const bufferOf = (bytes: Uint8Array): Buffer =>
   Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 
 export function writeSized(values: ByteSink, bytes: Uint8Array, start = 0, end = bytes.length): void {
-  values.int32(end - start);
-  values.append(bytes, start, end - start);
+  values.sized(bytes, start, end);
 }
 
 export function requireUtf8(value: Buffer): Buffer {

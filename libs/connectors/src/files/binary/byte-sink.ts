@@ -52,6 +52,15 @@ export class ByteSink {
     else for (let index = 0; index < length; index++) buffer[at + index] = source[start + index] ?? 0;
   }
 
+  /** The number of some bytes, and then those. */
+  sized(source: Uint8Array, start: number, end: number): void {
+    let at = this.reserve(4 + end - start) + 4;
+    const { buffer } = this;
+    this.view.setInt32(at - 4, end - start, true);
+    if (end - start > SHORT_BYTES) buffer.set(source.subarray(start, end), at);
+    else for (let from = start; from < end; from++) buffer[at++] = source[from] as number;
+  }
+
   /** The length of the text in UTF-8, and then its bytes. */
   sizedText(text: string): void {
     const start = this.reserve(4 + 3 * text.length) + 4;

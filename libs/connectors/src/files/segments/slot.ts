@@ -138,8 +138,10 @@ export class Slot {
 
   /** Where the caller must put a scalar. */
   value(repetition: number): ByteSink {
-    this.mark(repetition, this.definition);
-    return (this.leaves[0] as Leaf).values;
+    const leaf = this.leaves[0] as Leaf;
+    if (leaf.maxRepetition > 0) leaf.repetitions.byte(repetition);
+    leaf.definitions.byte(this.definition);
+    return leaf.values;
   }
 
   private mark(repetition: number, definition: number): void {

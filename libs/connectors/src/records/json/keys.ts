@@ -1,14 +1,21 @@
 import { BadRecord } from '../decoder.ts';
 import { MISSING, NULL, type Tape } from './tape.ts';
 
-const BUCKETS = 512;
 /** Records may have endless different keys, of which only some are remembered. */
-const [MAX_IN_BUCKET, MAX_KEY_BYTES] = [8, 256];
+const [MAX_KEYS, MAX_KEY_BYTES] = [2000, 256];
 const UNKNOWN = -1;
 
 interface Spelling {
   bytes: Uint8Array;
   place: number;
+  /** The key that came after it last time, which most records repeat. */
+  next: Spelling | undefined;
+}
+
+function isSpelled({ bytes: own }: Spelling, bytes: Uint8Array, start: number, length: number): boolean {
+  if (own.length !== length) return false;
+  for (let at = 0; at < length; at++) if (own[at] !== bytes[start + at]) return false;
+  return true;
 }
 
 /** Hears of a key that is not looked for and has a value. `isNew` is false for most repeats. */
@@ -20,7 +27,9 @@ export class Keys {
   readonly found: Int32Array;
   private readonly exact = new Map<string, number>();
   private readonly folded = new Map<string, number>();
-  private readonly buckets: (Spelling[] | undefined)[] = Array.from({ length: BUCKETS });
+  private readonly spellings = new Map<string, Spelling>();
+  /** Stands before an object's first key. */
+  private readonly head: Spelling = { bytes: new Uint8Array(), place: UNKNOWN, next: undefined };
   private readonly reported = new Set<Spelling>();
   private readonly onUnknown: OnUnknown | undefined;
 
@@ -41,8 +50,12 @@ export class Keys {
     const { found } = this;
     for (let place = 0; place < found.length; place++) found[place] = MISSING;
     const end = tape.next(object);
+    let spelling = this.head;
     for (let key = tape.inside(object); key < end; key = tape.next(tape.inside(key))) {
-      const spelling = this.spellingOf(tape, key);
+      const { next } = spelling;
+      const start = tape.start(key);
+      spelling =
+        next && isSpelled(next, tape.bytes, start, tape.end(key) - start) ? next : this.lookUp(tape, key, spelling);
       const { place } = spelling;
       if (place === UNKNOWN) this.report(tape, key, spelling);
       else if (found[place] === MISSING) found[place] = tape.inside(key);
@@ -53,31 +66,21 @@ export class Keys {
 
   private report(tape: Tape, key: number, spelling: Spelling): void {
     if (!this.onUnknown || tape.kind(tape.inside(key)) === NULL) return;
-    const isNew = this.reported.size < BUCKETS && !this.reported.has(spelling);
+    const isNew = this.reported.size < MAX_KEYS && !this.reported.has(spelling);
     if (isNew) this.reported.add(spelling);
     this.onUnknown(tape, key, isNew);
   }
 
-  private spellingOf(tape: Tape, key: number): Spelling {
-    const { bytes } = tape;
-    const start = tape.start(key);
-    const length = tape.end(key) - start;
-    // For an empty key these are its quotes.
-    const mix = (bytes[start] as number) * 31 + (bytes[start + (length >> 1)] as number) * 7;
-    const bucket = (this.buckets[(mix + (bytes[start + length - 1] as number) + length * 67) % BUCKETS] ??= []);
-    for (let index = 0; index < bucket.length; index++) {
-      const spelling = bucket[index] as Spelling;
-      const own = spelling.bytes;
-      if (own.length !== length) continue;
-      let at = 0;
-      while (at < length && own[at] === bytes[start + at]) at++;
-      if (at === length) return spelling;
-    }
+  private lookUp(tape: Tape, key: number, before: Spelling): Spelling {
+    const [start, end] = [tape.start(key), tape.end(key)];
+    const written = tape.bytes.toString('latin1', start, end);
+    const known = this.spellings.get(written);
+    if (known) return (before.next = known);
     const name = tape.text(key);
     const place = this.exact.get(name) ?? this.folded.get(name.toLowerCase()) ?? UNKNOWN;
-    const isKept = bucket.length < MAX_IN_BUCKET && length <= MAX_KEY_BYTES;
-    const spelling = { bytes: new Uint8Array(isKept ? bytes.subarray(start, start + length) : []), place };
-    if (isKept) bucket.push(spelling);
+    const isKept = this.spellings.size < MAX_KEYS && end - start <= MAX_KEY_BYTES;
+    const spelling = { bytes: new Uint8Array(isKept ? tape.bytes.subarray(start, end) : []), place, next: undefined };
+    if (isKept) this.spellings.set(written, (before.next = spelling));
     return spelling;
   }
 }

@@ -2,9 +2,10 @@
 import { unscaled } from '../../files/decimal-text.ts';
 import { timeReader } from '../../files/text/time-pattern.ts';
 import { DAY_SECONDS, epochDay } from '../../sql/rows/times.ts';
+import { isDigit } from './lexing.ts';
 import { numeralOf, shortUnscaled } from './numbers.ts';
 import type { Refuse } from './rules.ts';
-import { isDigit, NUMBER, STRING, type Tape } from './tape.ts';
+import { NUMBER, STRING, type Tape } from './tape.ts';
 
 export interface Moment {
   /** Since 1970: in UTC if it `isInstant`, and otherwise on the wall clock. */
@@ -36,7 +37,8 @@ const below = (value: number, limit: number): number => (value < limit ? value :
 
 /** `Z`, `+08`, `+0800` or `+08:00`, in seconds. */
 function offsetOf(bytes: Uint8Array, at: number, end: number): number {
-  const [sign, length] = [bytes[at] as number, end - at];
+  const sign = bytes[at] as number;
+  const length = end - at;
   if ((sign | 0x20) === 0x7a && length === 1) return 0;
   const hasMinutes = length === 5 || (length === 6 && bytes[at + 3] === 0x3a);
   if ((sign !== 0x2b && sign !== 0x2d) || (length !== 3 && !hasMinutes)) return Number.NaN;

@@ -4,8 +4,9 @@ import type { ByteSink } from '../../files/binary/byte-sink.ts';
 import { unscaled } from '../../files/decimal-text.ts';
 import { decimalWriter } from '../../files/segments/slot.ts';
 import { writeInt64 } from '../../sql/rows/cells.ts';
+import { isDigit } from './lexing.ts';
 import type { Refuse, Rule } from './rules.ts';
-import { isDigit, NUMBER, STRING, type Tape } from './tape.ts';
+import { NUMBER, STRING, type Tape } from './tape.ts';
 
 export type ScalarWriter = (values: ByteSink, tape: Tape, token: number) => void;
 type Exact = Extract<ScalarType, { kind: 'integer' | 'decimal' }>;

@@ -24,7 +24,8 @@ export function textWriter({ choices, maxBytes = Infinity, faultOf, isJson }: Ru
   const listed = choices && choices.length <= LISTED_CHOICES ? choices.join(', ') : `its ${choices?.length} values`;
   const isFree = !allowed && !faultOf && !isJson;
   return (values, tape, token) => {
-    const [start, end] = [tape.start(token), tape.end(token)];
+    const start = tape.start(token);
+    const end = tape.end(token);
     if (isFree && tape.kind(token) !== ESCAPED && end - start <= maxBytes)
       return writeSized(values, tape.bytes, start, end);
     const own = tape.wholeText(token) ?? refuse(tape, token, 'holds half of a surrogate pair');

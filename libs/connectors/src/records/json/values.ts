@@ -147,7 +147,16 @@ function withAbsence({ path, slot }: Part, rule: Rule, write: ValueWriter, fallB
 
 export function valueWriter(part: Part, setting: Setting): ValueWriter {
   const rule = setting.rules.get(part.path) ?? {};
-  return withAbsence(part, rule, presentWriter(part, rule, setting));
+  const { path, type, slot } = part;
+  const writeAny = withAbsence(part, rule, presentWriter(part, rule, setting));
+  if (!isScalar(type)) return writeAny;
+  // Nearly every value takes this shorter way.
+  const write = scalarWriter(path, type, rule, setting);
+  return (tape, token, repetition) => {
+    const kind = token === MISSING ? NULL : tape.kind(token);
+    if (kind === NULL || kind === OBJECT) writeAny(tape, token, repetition);
+    else write(slot.value(repetition), tape, token);
+  };
 }
 
 /** Takes one step that is not `EACH`. */
