@@ -76,10 +76,7 @@ class Matcher {
     const unread = [...this.#free, ...copies.map(([, file]) => file)];
     for (const file of this.#free)
       if (await isSuperseded(file, kinOf(file, unread))) this.#setAside((own) => own === file);
-    const originals = [
-      ...this.#free,
-      ...[...this.#found].flatMap(([{ state }, file]) => (state === 'copy' ? [] : file)),
-    ];
+    const originals = [...this.#free, ...this.#found.values()];
     for (const file of this.#free)
       if (await isCopy(file, kinOf(file, originals), this.#known)) await this.#add(file, 'copy');
 
