@@ -30,6 +30,10 @@ export class StreamJournal implements ProcessJournal {
     this.locks = new TableLocks(database, lease.coordinator, claim.taskId);
   }
 
+  get owner(): string {
+    return this.claim.taskId;
+  }
+
   enter(runId: string): Promise<Release> {
     this.alive.add(runId);
     return Promise.resolve(() => {
