@@ -5,12 +5,11 @@ import { clickHouseUrl, newFolder, newTable, run, sql } from '../harness.ts';
 import { uniqueName } from '../kafka/java-client.ts';
 import { fenceAfter, steppedRun } from '../stepped-run.ts';
 import { badIn, catchUp, folderSink, goodIn, Numbers, range, streamOf } from '../streams/numbers.ts';
-import { API, loseAnswer, runNumbers, useKafka } from './support.ts';
+import { API, following, loseAnswer, runNumbers, useKafka } from './support.ts';
 
 const kafka = useKafka();
 const THREE = 'SELECT range AS n FROM range(3)';
 const newJournal = () => new FolderJournal(newFolder());
-const following = (...sinks: object[]) => ({ sources: [{ type: 'numbers', until: 'caught_up' }], sinks });
 
 /** Calls `act` once, right after the decision of the last sink is saved. */
 class DecidingJournal extends FolderJournal {

@@ -70,3 +70,5 @@ export function runNumbers(
   const journal = new FolderJournal(newFolder());
   return runJob(numbers.read(job), { connectors: numbers.connectors, journal, workRoot: newFolder(), ...options });
 }
+
+export const following = (...sinks: object[]) => ({ sources: [{ type: 'numbers', until: 'caught_up' }], sinks });

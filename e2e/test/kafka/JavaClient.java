@@ -81,6 +81,14 @@ public class JavaClient {
       case "consume" -> {
         return consume(topic, command);
       }
+      case "md5OfLines" -> {
+        var digest = java.security.MessageDigest.getInstance("MD5");
+        each(topic, command, record -> {
+          digest.update(record.value());
+          digest.update((byte) '\n');
+        });
+        return HexFormat.of().formatHex(digest.digest());
+      }
       default -> throw new IllegalArgumentException(command.get("do").asText());
     }
     return null;
@@ -158,21 +166,25 @@ public class JavaClient {
     return command.path("asHex").asBoolean() ? HexFormat.of().formatHex(bytes) : text(bytes);
   }
 
-  static List<Object> consume(String topic, JsonNode command) {
-    var records = new ArrayList<Object>();
+  static void each(String topic, JsonNode command, java.util.function.Consumer<ConsumerRecord<byte[], byte[]>> use) {
     try (var consumer = new KafkaConsumer<>(settings(command), new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
       var partitions = consumer.partitionsFor(topic).stream().map(info -> new TopicPartition(topic, info.partition())).toList();
       consumer.assign(partitions);
       consumer.seekToBeginning(partitions);
       var ends = consumer.endOffsets(partitions);
       while (partitions.stream().anyMatch(partition -> consumer.position(partition) < ends.get(partition))) {
-        for (var record : consumer.poll(Duration.ofMillis(20))) {
-          var headers = new TreeMap<String, String>();
-          record.headers().forEach(header -> headers.put(header.key(), text(header.value())));
-          records.add(Arrays.asList(record.partition(), record.offset(), record.timestamp(), text(record.key()), value(record.value(), command), headers));
-        }
+        consumer.poll(Duration.ofMillis(20)).forEach(use);
       }
     }
+  }
+
+  static List<Object> consume(String topic, JsonNode command) {
+    var records = new ArrayList<Object>();
+    each(topic, command, record -> {
+      var headers = new TreeMap<String, String>();
+      record.headers().forEach(header -> headers.put(header.key(), text(header.value())));
+      records.add(Arrays.asList(record.partition(), record.offset(), record.timestamp(), text(record.key()), value(record.value(), command), headers));
+    });
     return records;
   }
 }

@@ -134,6 +134,11 @@ export class JavaClient {
       .sort((a, b) => a.partition - b.partition || a.offset - b.offset);
   }
 
+  /** Of the committed values of a topic with one partition, as a file of lines. */
+  md5OfLines(topic: string): Promise<string> {
+    return this.call('md5OfLines', { topic, settings: { 'isolation.level': 'read_committed' } });
+  }
+
   async close(): Promise<void> {
     this.child.stdin.end();
     if (this.child.exitCode === null) await once(this.child, 'exit');

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { leavesOf, mergeProfiles, type Json, type Staging } from '@tidegate/engine/contract';
 import { localStore } from '../../files/local-store.ts';
 import { measureFiles, spelledRows, type PlacedFile } from '../../files/sink/reading.ts';
+import { inSession } from '../../shared/limits.ts';
 import type { Load } from './load.ts';
 import { batchesOf, isDataOf, recordsOf } from './log.ts';
 import { rowSpeller } from './messages.ts';
@@ -58,6 +59,8 @@ export function stagingOf(outlet: Outlet, load: Load): Staging {
     if (receipts.length !== 1) throw new Error(`a transaction has one writer, not ${receipts.length}`);
     return receipts[0] as unknown as Receipt;
   };
+  const eachFile = (use: (file: PlacedFile) => Promise<void>): Promise<number> =>
+    inSession(context.limits, context.signal, () => readBack(outlet, load, sealed(), use));
   return {
     startSplit: (attempt) => startWriter(outlet, load, attempt),
     async seal(accepted) {
@@ -65,7 +68,7 @@ export function stagingOf(outlet: Outlet, load: Load): Staging {
     },
     async profile() {
       let staged = mergeProfiles(leaves, []);
-      const keys = await readBack(outlet, load, sealed(), async (file) => {
+      const keys = await eachFile(async (file) => {
         staged = mergeProfiles(leaves, [staged, await measureFiles(place, options, columns, [file])]);
       });
       if (key.length > 0)
@@ -74,7 +77,7 @@ export function stagingOf(outlet: Outlet, load: Load): Staging {
     },
     async rowsIn(buckets) {
       const rows: string[][] = [];
-      await readBack(outlet, load, sealed(), async (file) => {
+      await eachFile(async (file) => {
         rows.push(await spelledRows(place, options, columns, [file], buckets));
       });
       return rows.flat();

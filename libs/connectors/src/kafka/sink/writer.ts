@@ -1,5 +1,6 @@
 import type { Json, RunContext, SplitWriter } from '@tidegate/engine/contract';
 import { TidegateError } from '@tidegate/job';
+import { inSession } from '../../shared/limits.ts';
 import type { KafkaClient } from '../client/client.ts';
 import type { KafkaSinkConfig } from './config.ts';
 import { type Load, timeoutOf } from './load.ts';
@@ -100,10 +101,11 @@ export async function startWriter(outlet: Outlet, load: Load, attempt: number): 
   const topic = await client.retrying(() => freshTopic(client, config.topic));
   const sender = new Sender(client, { ...topic, id: load.topicId }, transaction.producer, config.compression);
   const partitionOf = partitioner(config, load.partitions);
-  const flush = (): Promise<void> => {
-    context.fence?.();
-    return whileOpen(sender.flush());
-  };
+  const flush = (): Promise<void> =>
+    inSession(context.limits, context.signal, () => {
+      context.fence?.();
+      return whileOpen(sender.flush());
+    });
   let keys = 0;
   return {
     write: (segment) =>
