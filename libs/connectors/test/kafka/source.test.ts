@@ -125,7 +125,7 @@ describe('a batch', () => {
   });
 
   test('is refused if zstd asks for a window above that', () => {
-    expect(() => decoded(batchAround(Buffer.from('28b52ffd00a001000000', 'hex'), 'zstd'))).toThrow('134217728');
+    expect(() => decoded(batchAround(Buffer.from('28b52ffda00000004001000000', 'hex'), 'zstd'))).toThrow('134217728');
   });
 });
 

@@ -9,6 +9,8 @@ export const JAVA_SNAPPY_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
 const JAVA_SNAPPY_HEADER_BYTES = 16;
 const LZ4_MAGIC = 0x18_4d_22_04;
 const LZ4_FLAGS = { contentSize: 8, blockChecksum: 16, independent: 32 };
+const ZSTD_BLOCK_BITS = 17;
+const ZSTD_REPEATED_BYTE = 1;
 const ZSTD_SINGLE_SEGMENT = 32;
 const ZSTD_DICTIONARY_BYTES = [0, 1, 2, 4];
 const LZ4_STORED = 0x80_00_00_00;
@@ -53,14 +55,32 @@ function* lz4Blocks(bytes: Buffer): Generator<Uint8Array> {
   }
 }
 
-/** The inflater sets aside whatever window a frame states. */
-function zstdBlocks(bytes: Buffer): Iterable<Uint8Array> {
-  const flags = bytes.readUInt8(4);
-  const sizeAt = 5 + (ZSTD_DICTIONARY_BYTES[flags & 3] ?? 0);
-  const window =
-    flags & ZSTD_SINGLE_SEGMENT ? (flags >> 7 ? bytes.readUInt32LE(sizeAt) : 0) : 2 ** (10 + (bytes.readUInt8(5) >> 3));
+function zstdBlockCount(frame: Buffer, start: number): number {
+  for (let [at, count] = [start, 1]; ; count++) {
+    const header = frame.readUIntLE(at, 3);
+    if (header & 1) return count;
+    at += 3 + (((header >> 1) & 3) === ZSTD_REPEATED_BYTE ? 1 : header >> 3);
+  }
+}
+
+/**
+ * The inflater sets aside whatever window a frame states, and Java states 2 MB for the smallest batch. A window as
+ * large as all the blocks serves as well, and is several times quicker.
+ */
+function withSmallWindow(bytes: Buffer): Buffer {
+  const frame = Buffer.from(bytes);
+  const flags = frame.readUInt8(4);
+  const afterFlags = 5 + (ZSTD_DICTIONARY_BYTES[flags & 3] ?? 0);
+  let window: number;
+  if (flags & ZSTD_SINGLE_SEGMENT) window = flags >> 7 ? frame.readUInt32LE(afterFlags) : 0;
+  else {
+    const blocks = zstdBlockCount(frame, afterFlags + 1 + (flags >> 6 && 2 ** (flags >> 6)));
+    const enough = (ZSTD_BLOCK_BITS - 10 + Math.ceil(Math.log2(blocks))) << 3;
+    frame[5] = Math.min(frame.readUInt8(5), enough);
+    window = 2 ** (10 + (frame[5] >> 3));
+  }
   if (window > MAX_INFLATED_BYTES) throw new Error(`its window is above the limit of ${MAX_INFLATED_BYTES} bytes`);
-  return zstdInflater()(bytes, true);
+  return frame;
 }
 
 /** Throws on damage, and above `MAX_INFLATED_BYTES`. */
@@ -75,7 +95,7 @@ export function inflate(codec: Codec | undefined, bytes: Buffer): Buffer {
     case 'lz4':
       return joined(lz4Blocks(bytes));
     case 'zstd':
-      return joined(zstdBlocks(bytes));
+      return joined(zstdInflater()(withSmallWindow(bytes), true));
     case undefined:
       throw new Error('its compression is unknown');
   }
