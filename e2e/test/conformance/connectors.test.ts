@@ -67,6 +67,8 @@ const SOURCES: Record<string, Record<string, SourceFixture>> = {
   mysql: sourceFixtures(MYSQL),
   postgres: sourceFixtures(POSTGRES),
   oracle: oracleSourceFixtures(),
+  // It and its catalog are in impala.slow.test.ts.
+  impala: {},
   hive: { direct: hiveFixture('auto'), cluster: hiveFixture('cluster'), rows: hiveFixture('rows') },
 };
 
@@ -153,6 +155,7 @@ const CATALOGS: Record<string, Record<string, CatalogFixture>> = {
   kafka: {},
   kudu: {},
   oracle: { reader: ORACLE_CATALOG },
+  impala: {},
   mysql: { reader: catalogFixture(MYSQL, /^MariaDB \d+\.\d+$/) },
   postgres: { reader: catalogFixture(POSTGRES, /^PostgreSQL \d/) },
   hive: { hive: hiveCatalog('hive'), spark: hiveCatalog('spark') },

@@ -5,6 +5,7 @@ import { readable } from './convert/open-text.ts';
 import { Options } from './convert/options.ts';
 import { dialectOf, outlineOf } from './convert/outline.ts';
 import { SETTINGS, settingsOf } from './convert/settings.ts';
+import { streamOf } from './convert/stream.ts';
 import { Variables } from './convert/variables.ts';
 import { refuseMissing, wire } from './convert/wiring.ts';
 import { parseHocon } from './hocon/parser.ts';
@@ -50,6 +51,7 @@ function convertFile(text: string, options: ConvertOptions, keepsOpen: boolean):
   const settings = settingsOf(settingsBlock, options);
   settingsBlock.finish();
   const flow = wire(outline, reading, settings, options);
+  const stream = streamOf(flow, settings);
   const live = flow.live();
   for (const { origin } of flow.nodes.filter((node) => !live.some((other) => other.origin === node.origin)))
     notes.add(origin.at, `${origin.name} is left out: no output reads its rows.`);
@@ -59,7 +61,7 @@ function convertFile(text: string, options: ConvertOptions, keepsOpen: boolean):
   const hasParams = keepsOpen && Object.keys(params).length > 0;
   const { timezone, retry, title } = settings;
   const job: NativeJob = {
-    ...native({ timezone, ...(hasParams && { params }), retry }, settingsBlock.at),
+    ...native({ timezone, ...(hasParams && { params }), retry, stream }, settingsBlock.at),
     ...stepsOf(sections),
   };
   const conversion: Conversion = {

@@ -64,6 +64,7 @@ export interface NativeJob {
   /** The defaults of open variables. */
   params?: Record<string, string>;
   retry?: { times: number | string; delay?: string };
+  stream?: { every: string };
   sources: NativeStep[];
   transforms?: NativeStep[];
   sinks: NativeStep[];
@@ -84,7 +85,18 @@ export interface StepConnection {
   section: Section;
   index: number;
   /** The type of datasource that can stand for it. */
-  type: 'hive' | 'clickhouse' | 'mysql' | 'postgres' | 'oracle' | 'redis' | 'file';
+  type:
+    | 'hive'
+    | 'clickhouse'
+    | 'mysql'
+    | 'postgres'
+    | 'oracle'
+    | 'impala'
+    | 'kafka'
+    | 'kudu'
+    | 'socket'
+    | 'redis'
+    | 'file';
   /** As that datasource takes it, password included. Absent if neither the file nor the resolver tells. */
   connection?: Connection;
   metastoreUri?: string;

@@ -20,24 +20,24 @@ const EXPECTED: Record<string, string | RegExp | string[]> = {
     `output ${JAVA}.output.InsertHive`,
   ].map((name) => `${name} (a Java class)`),
   'v1-hive-remove-clickhouse': '1.x',
-  'v1-impala-partitioned-clickhouse': ['input jdbc (Impala)'],
-  'v1-impala-random-split-clickhouse': ['input jdbc (Impala)'],
-  'v1-kafka-json-clickhouse-retry': ['input kafkaStream (Kafka)'],
-  'v1-kafka-watermark-aggregate': ['input kafkaStream (Kafka)', 'filter Watermark (a stream)', 'output kafka (Kafka)'],
-  'v1-kudu-clickhouse': ['input kudu (Kudu)'],
-  'v1-kudu-sql-clickhouse': ['input kudu (Kudu)'],
+  'v1-impala-partitioned-clickhouse': '1.x',
+  'v1-impala-random-split-clickhouse': '1.x',
+  'v1-kafka-json-clickhouse-retry': '1.x',
+  'v1-kafka-watermark-aggregate': ['filter Watermark (totals across batches)'],
+  'v1-kudu-clickhouse': '1.x',
+  'v1-kudu-sql-clickhouse': '1.x',
   'v1-mysql-sql-clickhouse': '1.x',
   'v1-named-tables-three-outputs': '1.x',
   'v1-oracle-incremental-clickhouse': '1.x',
-  'v1-socket-split-stdout': ['input socketStream (a stream)'],
-  'v1-structured-kafka-json': ['input kafkaStream (Kafka)'],
-  'v1-variables': ['input fakestream (a stream)'],
+  'v1-socket-split-stdout': '1.x',
+  'v1-structured-kafka-json': /schema_file: this file cannot be read here/,
+  'v1-variables': '1.x',
   'v2-clickhouse-clickhouse': '2.3',
   'v2-fake-hive': '2.3',
   'v2-hive-assert': '2.3',
-  'v2-kafka-debezium-jdbc': ['source Kafka (Kafka)'],
-  'v2-kafka-sql-hive-kerberos': ['source Kafka (Kafka)'],
-  'v2-kudu-kudu': ['source kudu (Kudu)', 'sink kudu (Kudu)'],
+  'v2-kafka-debezium-jdbc': ['source Kafka (a change stream)'],
+  'v2-kafka-sql-hive-kerberos': /kerberos_principal is not supported/,
+  'v2-kudu-kudu': '2.3',
   'v2-mysql-partitioned': '2.3',
   'v2-oracle-oracle': ['sink Jdbc (writing to Oracle)'],
   'v2early-five-hive-tables-clickhouse': '2.1',
@@ -56,9 +56,10 @@ describe.skipIf(!hasCorpus)('real files', () => {
   test.each(Object.entries(EXPECTED))('%s', (name, expected) => {
     const text = corpusFile(`${name}.conf`).replace('<OracleHostIp>:1521/<sid>', 'ora.example.invalid:1521/orcl');
     if (typeof expected === 'string') {
-      const { conversion } = validated(text);
+      const variables = name === 'v1-variables' ? { city2: 'beijing' } : {};
+      const { conversion } = validated(text, { variables });
       expect(conversion.dialect).toBe(expected);
-      expect(converted(`\uFEFF${text.replaceAll('\n', '\r\n')}`).yaml).toBe(conversion.yaml);
+      expect(converted(`\uFEFF${text.replaceAll('\n', '\r\n')}`, { variables }).yaml).toBe(conversion.yaml);
       return;
     }
     const [message = ''] = refusal(() => converted(text)).split(' | ');
@@ -71,8 +72,8 @@ describe.skipIf(!hasCorpus)('real files', () => {
       ).toEqual(expected);
   });
 
-  test('the rest of a file converts once its missing system is replaced', () => {
-    const variables = corpusFile('v1-variables.conf').replace(/fakestream \{[^}]*\}/, 'fake {}');
+  test('a variable with no value stays a parameter', () => {
+    const variables = corpusFile('v1-variables.conf');
     expect(
       converted(variables)
         .job.transforms?.slice(1)

@@ -168,7 +168,7 @@ export async function withWorkspace<T>(
     const source = await (batch?.sourceAt === at
       ? batch.feed.open(own)
       : connectorOf(connectors.sources, type).open(config, own));
-    source.typeBy?.(() => declaredColumnsFor(name, targets));
+    source.typeBy?.(() => declaredColumnsFor(job, connectors, name, targets));
     return source;
   }, options.keepsSourcesOpen ?? false);
   const endedRuns: string[] = [];

@@ -21,6 +21,8 @@ export interface Node {
   table?: string;
   /** The same step for each further table of a `table_list`. */
   others?: Node[];
+  /** Of a source: it makes the job a stream. */
+  isEndless?: boolean;
 }
 
 const MAX_STEPS = 1000;
@@ -37,6 +39,10 @@ export class Flow {
     const node: Node = { section, step, name, isNamed: false, origin, input, reads: [], link };
     this.nodes.push(node);
     return node;
+  }
+
+  remove(steps: readonly Node[]): void {
+    for (const step of steps) this.nodes.splice(this.nodes.indexOf(step), 1);
   }
 
   /** Gives a step's rows a name, in place of any others that had it. */

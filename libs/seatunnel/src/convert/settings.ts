@@ -24,6 +24,8 @@ export interface Settings {
   retry: NativeJob['retry'];
   /** Read only by the plugins that it affects. */
   parallelism(): string | undefined;
+  isStreaming(): boolean;
+  batchSeconds(): string | undefined;
   metastoreUri: string | undefined;
   /** Of the file's own `fs.defaultFS`. */
   hdfsAuthority: string | undefined;
@@ -34,6 +36,7 @@ export interface Settings {
 }
 
 const S3 = 'spark.hadoop.fs.s3a';
+const [BATCH_SECONDS, BATCH_MILLISECONDS] = ['spark.streaming.batchDuration', 'checkpoint.interval'];
 const JAVA_OPTIONS = ['spark.driver.extraJavaOptions', 'spark.executor.extraJavaOptions'];
 const prefixed = (prefix: string, names: string): string => names.replaceAll(/\S+/g, `${prefix}$&`);
 
@@ -64,7 +67,9 @@ export const SETTINGS: Rules = {
   'spark.hadoop.fs.defaultFS': setting('The HDFS of a path that names none.'),
   'spark.hadoop.dfs.*': setting('Helps to find the NameNodes.'),
   ...each(namesOf(prefixed(`${S3}.`, S3_OPTIONS)), read('connection')),
-  'job.mode': noEffect('A source that never ends is refused by its name.'),
+  'job.mode': read('session', { values: same('batch streaming'), how: "Whether 2.3's Kafka source ever ends." }),
+  'spark.streaming.batchDuration spark.stream.batchDuration': read('stream', { how: "A stream's `every`." }),
+  'checkpoint.interval execution.checkpoint.interval': read('stream', { how: 'The same, in milliseconds.' }),
   'read_limit.*': noted('Sources are read at full speed.'),
   'jars pipeline.jars spark.jars* spark.files': noted('No Java code is loaded, so a function from a jar is refused.'),
   'shade.*': refused('Write the plain values, or pass them as variables.'),
@@ -104,6 +109,9 @@ export function s3Endpoint(endpoint: string | undefined, isSecure = true): strin
   return endpoint === undefined || endpoint.includes('://') ? endpoint : `http${isSecure ? 's' : ''}://${endpoint}`;
 }
 
+const wholeSeconds = (milliseconds: string | undefined): string | undefined =>
+  milliseconds && String(Math.ceil(Number(milliseconds) / 1000));
+
 export function settingsOf(options: Options, { timezone, queue }: ConvertOptions): Settings {
   const zones = statedZones(options);
   if (new Set(zones).size > 1)
@@ -111,7 +119,7 @@ export function settingsOf(options: Options, { timezone, queue }: ConvertOptions
   const [times, seconds] = [options.text('job.retry.times'), options.text('job.retry.interval.seconds')];
   const title = options.value('job.name');
   const hadoop = options.matching('spark.hadoop.dfs.*');
-  options.skip('parallelism');
+  options.skip('parallelism', 'job.mode', BATCH_SECONDS, BATCH_MILLISECONDS);
   return {
     timezone: zones[0] ?? timezone,
     statesZone: zones.length > 0,
@@ -119,6 +127,8 @@ export function settingsOf(options: Options, { timezone, queue }: ConvertOptions
     queue: [options.text('spark.yarn.queue'), queue].findLast(Boolean),
     retry: times === undefined || times === '0' ? undefined : { times, delay: `${seconds ?? 3}s` },
     parallelism: () => options.fixed('parallelism'),
+    isStreaming: () => options.text('job.mode') === 'streaming',
+    batchSeconds: () => options.text(BATCH_SECONDS) ?? wholeSeconds(options.fixed(BATCH_MILLISECONDS)),
     metastoreUri: options.fixed('hive.metastore.uris'),
     hdfsAuthority: /^hdfs:\/\/([^/]+)/.exec(options.fixed('spark.hadoop.fs.defaultFS') ?? '')?.[1],
     site: {

@@ -1,4 +1,4 @@
-// The JDBC URLs of MySQL, Postgres and Oracle.
+// The JDBC URLs of MySQL, Postgres, Oracle and Impala.
 import type { Link } from '../convert/flow.ts';
 import type { Options } from '../convert/options.ts';
 import type { Context } from '../convert/plugin.ts';
@@ -31,7 +31,7 @@ const ONLY_TUNING = anyOf(`.*time_?out.* .*keep_?alive .*cache.* .*buffer.* .*fe
   useOldAliasMetadataBehavior allowLoadLocalInfile.* maxAllowedPacket useLocalSessionState jdbcCompliantTruncation
   tinyInt1isBit transformedBitIsBoolean yearIsDateType useLegacyDatetimeCode useTimezone useJDBCCompliantTimezoneShift
   enabledTLSProtocols verifyServerCertificate stringtype ApplicationName loggerLevel readOnly binaryTransfer
-  .*timezoneAsRegion .*mapDateToTimestamp .*J2EE13Compliant .*disableOob v\\$session\\..*`);
+  .*timezoneAsRegion .*mapDateToTimestamp .*J2EE13Compliant .*disableOob UseNativeQuery UseSasl Log(Level|Path) v\\$session\\..*`);
 
 const isSecure = (mode: string): boolean => !/^(false|no|disabled?|allow|prefer(red)?)$/i.test(mode);
 const tls = (mode: string): Fields => (isSecure(mode) ? { tls: true } : {});
@@ -123,4 +123,22 @@ export function oracleServer({ options, resolver }: Context, url: string, own: U
     );
   const connection = named ?? { descriptor: place.trim(), ...fields };
   return { link: { type: 'oracle', connection } };
+}
+
+export function impalaServer({ options, resolver }: Context, url: Url, own: Url['settings']): Server {
+  const auth = (mechanism: string): Fields =>
+    /^[023]$/.test(mechanism)
+      ? { auth: mechanism === '0' ? 'nosasl' : 'plain' }
+      : options.refuse('url', 'Kerberos is not supported', 'Use AuthMech=3 with an LDAP account.');
+  const fields = fieldsOf(options, [...url.settings, ...own], {
+    authmech: auth,
+    uid: (user) => ({ user }),
+    pwd: (password) => ({ password }),
+    ssl: (value) => ({ ...(value !== '0' && tls(value)) }),
+    request_pool: (pool) => ({ pool }),
+    transportmode: (mode) => ({ ...(/^http$/i.test(mode) && { transport: 'http' }) }),
+    httppath: (http_path) => ({ http_path }),
+  });
+  const server = resolver.server?.('impala', url.address) ?? { ...addressOf(options, url.hosts, 21_050), ...fields };
+  return { link: { type: 'impala', connection: { database: url.database, ...server } } };
 }

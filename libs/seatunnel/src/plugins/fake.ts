@@ -3,6 +3,7 @@ import type { Options } from '../convert/options.ts';
 import { ON_SPARK, V23, type Context, type Plugin } from '../convert/plugin.ts';
 import { noEffect, read, refused, REQUIRED, same, TUNING, type Rules } from '../convert/rules.ts';
 import { HAS_SCHEMA, hiveTypeOf, jsonOf, schemaOf } from './schema.ts';
+import { FAKE_STREAM, fakeStream } from './streams.ts';
 
 const GREETED = ['garyelephant', 'rickyhuo', 'kid-xiong'];
 const ROW: Rules = { kind: read('rows', { values: same('insert') }), fields: read('rows', REQUIRED) };
@@ -41,16 +42,16 @@ export const fakePlugins: Plugin[] = [
     section: 'sources',
     names: 'fake fake2',
     dialects: ON_SPARK,
-    becomes: '`fake`, with the same three rows',
-    options: {},
-    // In 2018 this was the name of fakeStream.
-    lacks: ({ entries }) => (entries.some(({ key }) => key === 'content' || key === 'rate') ? 'a stream' : undefined),
+    becomes: '`fake`, with the same three rows. With `content` or `rate` it is `fakestream`, as it was in 2018',
+    options: FAKE_STREAM,
     convert: (context) =>
-      context.source({
-        type: 'fake',
-        schema: { raw_message: 'string' },
-        rows: GREETED.map((name) => [`Hello ${name}`]),
-      }),
+      context.options.has('content') || context.options.has('rate')
+        ? fakeStream(context)
+        : context.source({
+            type: 'fake',
+            schema: { raw_message: 'string' },
+            rows: GREETED.map((name) => [`Hello ${name}`]),
+          }),
   },
   {
     section: 'sources',

@@ -9,6 +9,9 @@ import { hiveSinks } from './hive-sinks.ts';
 import { hiveSources } from './hive-sources.ts';
 import { jdbcSinks } from './jdbc-sinks.ts';
 import { jdbcSources } from './jdbc-sources.ts';
+import { kafkaSinks } from './kafka-sinks.ts';
+import { kafkaSources } from './kafka-sources.ts';
+import { kuduPlugins } from './kudu.ts';
 import { lateFileSink } from './late-file-sink.ts';
 import { lateFileSource } from './late-file-source.ts';
 import { lateTransforms } from './late-transforms.ts';
@@ -18,6 +21,7 @@ import { redisPlugins } from './redis.ts';
 import { rowFilters } from './row-filters.ts';
 import { sparkFilePlugins } from './spark-files.ts';
 import { sqlPlugins } from './sql.ts';
+import { streamSources } from './streams.ts';
 import { testSinks } from './test-sinks.ts';
 
 /** To add a plugin, list it here, and take its name out of `MISSING`. */
@@ -28,6 +32,10 @@ export const PLUGINS: readonly Plugin[] = [
   ...jdbcSources,
   ...jdbcSinks,
   ...redisPlugins,
+  ...kafkaSources,
+  ...kafkaSinks,
+  ...kuduPlugins,
+  ...streamSources,
   ...sparkFilePlugins,
   lateFileSource,
   lateFileSink,

@@ -3,7 +3,7 @@ import type { Block, Options } from '../convert/options.ts';
 import { writtenIn, type Context } from '../convert/plugin.ts';
 import { noEffect, read, refused, REQUIRED, type Rules } from '../convert/rules.ts';
 import { clickHouseLink } from './clickhouse-link.ts';
-import { mySqlServer, oracleServer, postgresServer, type Server, type Url } from './database-link.ts';
+import { impalaServer, mySqlServer, oracleServer, postgresServer, type Server, type Url } from './database-link.ts';
 
 interface Database {
   name: string;
@@ -99,11 +99,15 @@ export const DATABASES: readonly Database[] = [
     server: (context, url, own) => postgresServer(context, partsOf(context.options, url), own),
   },
   { name: 'Oracle', scheme: /^oracle:/, server: oracleServer },
-  { name: 'Impala', scheme: /^impala:/ },
+  {
+    name: 'Impala',
+    scheme: /^impala:/,
+    server: (context, url, own) => impalaServer(context, partsOf(context.options, url), own),
+  },
   { name: 'SQL Server', scheme: /^(sqlserver|jtds):/ },
 ];
 
-const schemeOf = (url: string): string => /^jdbc:(\w{1,30}:)/i.exec(url.trim())?.[1]?.toLowerCase() ?? '';
+export const schemeOf = (url: string): string => /^jdbc:(\w{1,30}:)/i.exec(url.trim())?.[1]?.toLowerCase() ?? '';
 const databaseOf = (url: string): Database | undefined => DATABASES.find(({ scheme }) => scheme.test(schemeOf(url)));
 
 export function lackedDatabase(block: Block): string | undefined {
@@ -113,7 +117,7 @@ export function lackedDatabase(block: Block): string | undefined {
 }
 
 export const JDBC = {
-  becomes: '`clickhouse`, `hive`, `mysql`, `postgres` or `oracle`, as the URL says',
+  becomes: '`clickhouse`, `hive`, `mysql`, `postgres`, `oracle` or `impala`, as the URL says',
   lacks: lackedDatabase,
 };
 

@@ -3,7 +3,7 @@ import type { Block, Options } from '../convert/options.ts';
 import { ON_SPARK, V21, V23, writtenIn, type Context, type Plugin } from '../convert/plugin.ts';
 import { noEffect, read, refused, REQUIRED, TUNING, type Rules } from '../convert/rules.ts';
 import { asInserted, qualified } from './clickhouse-link.ts';
-import { databaseIn, isDatabase, JDBC, JDBC_SERVER, jdbcServer, lackedDatabase } from './jdbc-link.ts';
+import { databaseIn, isDatabase, JDBC, JDBC_SERVER, jdbcServer, lackedDatabase, schemeOf } from './jdbc-link.ts';
 import { readBoundInsert } from './sql/bound-insert.ts';
 import {
   ifAny,
@@ -33,12 +33,15 @@ function withHdfs({ resolver, settings }: Context, link: Link): Link {
   return { ...link, connection: { ...link.connection, ...files } };
 }
 
+const READ_ONLY = new Map(Object.entries({ oracle: 'Oracle', impala: 'Impala' }));
+
 const linkOf = (context: Context): Link => withHdfs(context, jdbcServer(context).link);
 
 function sink(context: Context, { link, table: name, input, mode, merge, byPosition }: Target): Node {
   const { options } = context;
   const { type, connection } = link;
-  if (type === 'oracle') options.refuse('url', 'Oracle cannot be written to', 'Load another database.');
+  if (READ_ONLY.has(type))
+    options.refuse('url', `${READ_ONLY.get(type)} cannot be written to`, 'Load another database.');
   if (merge && type === 'hive')
     options.refuse('url', 'Hive takes no upsert', 'Append the rows, or replace them with pre_sql.');
   if (byPosition && type === 'clickhouse')
@@ -118,8 +121,10 @@ const jdbcSink = {
   ...JDBC,
   section: 'sinks',
   becomes: '`clickhouse`, `hive`, `mysql` or `postgres`, as the URL says',
-  lacks: (block: Block) =>
-    /^\s*jdbc:oracle:/i.test(writtenIn(block, 'url') ?? '') ? 'writing to Oracle' : lackedDatabase(block),
+  lacks(block: Block) {
+    const name = READ_ONLY.get(schemeOf(writtenIn(block, 'url') ?? '').slice(0, -1));
+    return name ? `writing to ${name}` : lackedDatabase(block);
+  },
 } as const;
 
 const MODES = saveMode('append');

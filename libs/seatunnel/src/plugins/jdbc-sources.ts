@@ -41,7 +41,7 @@ function splitOf({ options }: Context, { query = '' }: Relation, split: Split): 
 
 function source(context: Context, { link, reading }: Server, relation: Relation, split: Split): Node {
   const { type, connection } = link;
-  if (isDatabase(link))
+  if (isDatabase(link) || type === 'impala')
     return context.source(
       { type, connection, ...relation, split: splitOf(context, relation, split), ...reading },
       link,

@@ -1,8 +1,9 @@
 import type { Node } from '../convert/flow.ts';
 import type { Options } from '../convert/options.ts';
 import { ON_SPARK, V23, type Context, type Plugin } from '../convert/plugin.ts';
-import { noEffect, read, refused, REQUIRED, same, TUNING, type Rules } from '../convert/rules.ts';
+import { read, refused, REQUIRED, same, TUNING, type Rules } from '../convert/rules.ts';
 import { hiveTypeOf, jsonOf } from './schema.ts';
+import { STRUCTURED_OUTPUT } from './streams.ts';
 
 const MAX_SHOWN = 10_000;
 
@@ -59,7 +60,7 @@ export const testSinks: Plugin[] = [
     options: {
       limit: read('limit', { how: '`limit`, of at most 10,000 rows.' }),
       'serializer format': read('format', { values: { plain: 'table', ...same('json schema') } }),
-      'streaming_output_mode trigger_type interval checkpointLocation': noEffect('Only streams use it.'),
+      ...STRUCTURED_OUTPUT,
     },
     convert(context) {
       const { options } = context;

@@ -1,0 +1,87 @@
+// The endless inputs of 1.x and 2.1, but for Kafka.
+import type { Node } from '../convert/flow.ts';
+import { ON_SPARK, type Context, type Plugin } from '../convert/plugin.ts';
+import { list, noEffect, noted, read, REQUIRED, same, text, type Rules } from '../convert/rules.ts';
+import { lackedFileSystem, placeOf } from './file-place.ts';
+
+export const BAD_RECORDS: Rules = {
+  bad_records: read('bad_records', {
+    values: same('fail skip'),
+    how: "Tidegate's own: with `skip`, a record that cannot be read is counted, and does not end the stream.",
+  }),
+};
+
+export const STRUCTURED_OUTPUT: Rules = {
+  streaming_output_mode: noEffect('Rows are only ever added.'),
+  'trigger_type interval': noted('Batches follow spark.streaming.batchDuration, or else come every 5 seconds.'),
+  checkpointLocation: noted("Spark's checkpoints are not read. A stream keeps its own position."),
+};
+
+export const FAKE_STREAM: Rules = {
+  content: list('content'),
+  rate: text('rate'),
+  num_of_fields: read('tokens'),
+  text_delimeter: read('delimiter'),
+  'data_format json_keys': noEffect('The original ignored it.'),
+};
+
+const endless = (node: Node): Node => Object.assign(node, { isEndless: true });
+
+export function fakeStream(context: Context): Node {
+  const { options } = context;
+  const words = { tokens: options.text('num_of_fields'), delimiter: options.text('text_delimeter') };
+  return endless(context.source({ type: 'fakestream', ...options.carried(), ...(!options.has('content') && words) }));
+}
+
+function socket(context: Context): Node {
+  const { options, resolver } = context;
+  const [host, port] = [options.required('host'), options.required('port')];
+  const connection = resolver.server?.('socket', `tcp://${host}:${port}`) ?? { host, port };
+  const step = { type: 'socket', connection, bad_records: options.text('bad_records') };
+  return endless(context.source(step, { type: 'socket', connection }));
+}
+
+function newFiles(context: Context): Node {
+  const { options } = context;
+  const root = `${options.name.toLowerCase().replace(/stream$/, '')}://`;
+  const { where, link } = placeOf(context, options.required('path'), root);
+  return endless(
+    context.source({ type: 'file', ...where, format: options.text('format'), follow: true, start: 'end' }, link),
+  );
+}
+
+export const streamSources: Plugin[] = [
+  {
+    section: 'sources',
+    names: 'fakeStream',
+    dialects: ON_SPARK,
+    becomes: '`fakestream`',
+    options: FAKE_STREAM,
+    convert: fakeStream,
+  },
+  {
+    section: 'sources',
+    names: 'socketStream socket',
+    dialects: ON_SPARK,
+    becomes: '`socket`',
+    options: {
+      host: read('connection', { default: 'localhost' }),
+      port: read('connection', { default: '9999' }),
+      ...BAD_RECORDS,
+    },
+    convert: socket,
+  },
+  {
+    section: 'sources',
+    names: 'fileStream hdfsStream s3Stream',
+    dialects: ON_SPARK,
+    becomes: '`file` with `follow`. As before, the files that are there at the first start are not read',
+    lacks: lackedFileSystem,
+    options: {
+      path: read('path', REQUIRED),
+      format: read('format', { default: 'text', values: { text: 'lines' } }),
+      rowTag: noEffect('Only XML uses it.'),
+    },
+    convert: newFiles,
+  },
+];
