@@ -63,6 +63,20 @@ test('the position outlasts edited transforms, new and returning sinks, and a ta
   expect(await table.stored()).toEqual(goodIn(40, 45));
 });
 
+test('jobs of one name that share a sink of rejects each get all the rows', async () => {
+  const [numbers, outs, rejects, options] = [
+    new Numbers(0),
+    [folderSink(), folderSink()],
+    folderSink('rejects'),
+    kept(),
+  ];
+  for (const out of [...outs, ...outs]) {
+    numbers.end += 5;
+    await runOnce(numbers, untilCaughtUp([out.sink, rejects.sink]), options);
+  }
+  expect(outs.map((out) => out.stored())).toEqual([goodIn(0, 15), goodIn(0, 20)]);
+});
+
 test('an idle stream follows a reset, but not one of a single sink', async () => {
   const [numbers, one, other, options] = [new Numbers(5), folderSink(), folderSink(), kept()];
   const stream = startStream(numbers, streamOf([one.sink, other.sink]), options);

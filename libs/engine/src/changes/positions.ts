@@ -5,7 +5,7 @@ import { TidegateError } from '@tidegate/job';
 import type { Cursor, SourceDescription } from '../contract/index.ts';
 import type { CursorMemory } from '../journal/memory.ts';
 import type { Run } from '../run/run-state.ts';
-import type { Workspace } from '../run/workspace.ts';
+import type { Target, Workspace } from '../run/workspace.ts';
 import type { Followed, Planned, Saved } from './saved-cursor.ts';
 
 /** A job that ends, and that only overwrites, reads from `start` every time. */
@@ -25,7 +25,7 @@ export function withoutUnusedPosition(
 
 /** A sink, and what the job remembers of it. */
 export interface Reader {
-  load: Pick<Planned, 'sink'> & { plan: Pick<Planned['plan'], 'key' | 'incarnation'> };
+  load: Pick<Target, 'sink' | 'readsRejects'> & { plan: Pick<Planned['plan'], 'key' | 'incarnation'> };
   memory: CursorMemory | undefined;
 }
 
@@ -55,11 +55,14 @@ export function sharedPosition(
 ): Cursor | undefined {
   const savedBy = ({ memory }: Reader): Saved | undefined =>
     memory?.cursors.find(({ subject }) => subject === source.subject);
-  const [newest] = readers
+  // Jobs of one name may share a sink of rejects, which then says nothing of how far the rows have come.
+  const ofRows = readers.filter(({ load }) => !load.readsRejects);
+  const leaders = ofRows.length > 0 ? ofRows : readers;
+  const [newest] = leaders
     .flatMap((own) => savedBy(own) ?? [])
     .toSorted((a, b) => changedAt(b).localeCompare(changedAt(a)));
   if (!newest) {
-    if (!appendAgain) for (const reader of readers) refuseOtherLog(reader, source);
+    if (!appendAgain) for (const reader of leaders) refuseOtherLog(reader, source);
     return undefined;
   }
   const place = newest.value ?? 'its start';
@@ -70,7 +73,7 @@ export function sharedPosition(
         recorder.note(
           `${sink.label} was made anew, and goes on from ${place}. \`tidegate cursor\` can move that back.`,
         );
-    } else if (!own || newest.movedAt === undefined) {
+    } else if (!own || newest.movedAt === undefined || !leaders.includes(reader)) {
       recorder.note(`${sink.label} joins the other sinks at ${place}, without the records before it.`);
     } else if (plan.key === undefined) {
       throw new TidegateError('bad_job', `only some sinks of ${source.label} were moved to ${place}`, {

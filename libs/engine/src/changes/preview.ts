@@ -33,12 +33,12 @@ async function previewPosition(
   journal: Pick<Journal, 'recall'> | undefined,
 ): Promise<string> {
   const readers = [own];
-  for (const { sink, from, options } of targets) {
+  for (const { sink, from, options, readsRejects } of targets) {
     if (sink === own.load.sink || sink.keepsNothing || !Object.hasOwn(chain.outputs, from)) continue;
     if (!followedBy(chain, from).some(({ table }) => table === source.table)) continue;
     const memory = readCursors((await journal?.recall(cursorKey(job, sink))) ?? null);
     const plan = { incarnation: memory?.incarnation ?? '', key: options.mode === 'upsert' ? [] : undefined };
-    readers.push({ memory, load: { sink, plan } });
+    readers.push({ memory, load: { sink, readsRejects, plan } });
   }
   try {
     const value = sharedPosition({ recorder, appendAgain: false }, readers, source)?.value;

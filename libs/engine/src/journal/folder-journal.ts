@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readlinkSync } from 'node:fs';
-import { mkdir, open, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, TidegateError } from '@tidegate/job';
 import * as z from 'zod';
 import type { Json, Release } from '../contract/index.ts';
+import { codeOf, namesIn, unlessMissing, writeDurably } from './files.ts';
 import { entrySchema, type Entry, type ProcessJournal } from './journal.ts';
 import { memoryKeySchema, type MemoryKey } from './memory.ts';
 
@@ -22,7 +23,6 @@ const storedEntrySchema = entrySchema.extend({ format: z.literal(FORMAT) });
 const storedMemorySchema = z.object({ format: z.literal(FORMAT), key: memoryKeySchema, value: z.json() });
 
 const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 32);
-const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException).code;
 
 /** Containers may share a host name and still not see each other's processes. */
 function thisMachine(): string {
@@ -35,28 +35,6 @@ function processExists(pid: number): boolean {
   } catch (error) {
     return codeOf(error) === 'EPERM';
   }
-}
-
-async function unlessMissing<T>(reading: Promise<T>): Promise<T | undefined> {
-  try {
-    return await reading;
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT') return undefined;
-    throw error;
-  }
-}
-
-async function writeDurably(path: string, value: unknown): Promise<void> {
-  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  await writeFile(`${path}.tmp`, JSON.stringify(value), { flush: true });
-  await rename(`${path}.tmp`, path);
-  const folder = await open(dirname(path));
-  await folder.sync().finally(() => folder.close());
-}
-
-async function namesIn(folder: string): Promise<string[]> {
-  const names = (await unlessMissing(readdir(folder))) ?? [];
-  return names.filter((name) => !name.includes('.')).toSorted();
 }
 
 /**
