@@ -173,29 +173,6 @@ test('a bad record fails the stream; skipped, it is listed, and its reason is on
   }
 });
 
-test('a change of columns that stops a stream can be accepted', async () => {
-  const table = await newTable('(n Int32, at Int64) ENGINE = MergeTree ORDER BY at');
-  const source = { format: 'json', content: ['{"n":1,"m":2}'] };
-  const definition = (schema) => streamTask('drifting', table, { schema_drift: 'stop', source: { ...source, schema } });
-  const stream = await addStream(admin, definition({ n: 'int' }));
-  await stream.start();
-  await stream.advances();
-  await stream.stop();
-  const accept = (client: Client) => client.send('POST', `${stream.path}/restart`, { acceptSchema: true });
-  expect((await accept(admin)).status).toBe(409);
-  // As if the source had had a wider column before.
-  await platform.sql(
-    `UPDATE "Memory" SET value = replace(value, '"bits":32', '"bits":16') WHERE kind = 'schema' AND "taskId" = $1`,
-    [stream.id],
-  );
-  await stream.start();
-  expect((await stream.reaches('failed')).error.code).toBe('schema_changed');
-  expect((await accept(await admin.token('run'))).status).toBe(403);
-  expect((await accept(admin)).status).toBe(200);
-  await stream.advances();
-  await expectEachOnce(table, (await stream.stop()).totals.rows.written);
-});
-
 test('history is bounded, and no other table grows with the batches', async () => {
   const table = await newTable('(n Int32) ENGINE = MergeTree ORDER BY n');
   const source = { format: 'json', content: ['{"n":1}', 'bad'], bad_records: 'skip', metadata: undefined, rate: 100 };

@@ -4,6 +4,7 @@ import { Injectable } from '@nestjs/common';
 import type { Release } from '@tidegate/engine';
 import pg from 'pg';
 import { log } from '../log.ts';
+import type { Db } from './database.ts';
 import { SIGNAL_CHANNEL, type Signal } from './signals.ts';
 
 /** So that Postgres frees the locks of a machine that vanished within half a minute. */
@@ -16,6 +17,11 @@ const ANSWER_MS = 15_000;
 /** The session that holds the lock named $1. */
 const HOLDER = `pg_locks JOIN pg_stat_activity USING (pid) WHERE locktype = 'advisory' AND granted
   AND datname = current_database() AND (classid::bigint << 32 | objid::bigint) = hashtextextended($1, 0)`;
+
+/** Ends the connection that holds a lock, which frees all of its locks. Its process must be fenced off already. */
+export async function evictHolder(db: Db, name: string): Promise<void> {
+  await db.$executeRawUnsafe(`SELECT pg_terminate_backend(pid) FROM ${HOLDER}`, name);
+}
 
 export interface Lock {
   release: Release;
@@ -111,11 +117,6 @@ export class Coordinator {
   async isHolderSilent(name: string, seconds: number): Promise<boolean> {
     const sql = `SELECT state_change < now() - make_interval(secs => $2) AS answer FROM ${HOLDER}`;
     return this.ask(await this.connected(), sql, name, String(Math.max(seconds, (3 * PING_MS) / 1000)));
-  }
-
-  /** Ends the connection that holds a lock, which frees all of its locks. Its process must be fenced off already. */
-  async evictHolder(name: string): Promise<void> {
-    await this.confirm(`SELECT pg_terminate_backend(pid) AS answer FROM ${HOLDER}`, name);
   }
 
   /** Whether a statement gives a true `answer`. It waits for no connection of the pool, and must wait for no row. */

@@ -1,5 +1,5 @@
 // How streams pass from worker to worker. A row that is locked is passed over, so that no paused process holds this up.
-import type { Coordinator } from '../database/coordinator.ts';
+import { evictHolder } from '../database/coordinator.ts';
 import type { Db } from '../database/database.ts';
 import { Prisma, type Stream } from '../database/generated/client.ts';
 import { recordFailure, secondsToWait } from './health.ts';
@@ -67,12 +67,12 @@ export async function isOutdated(db: Db, { taskId, epoch, shallRun }: Claim): Pr
 }
 
 /** Frees the locks and the streams of workers that are dead, paused or cut off. They have fenced themselves by now. */
-export async function reapLeases(system: Db, coordinator: Coordinator, own: Lease): Promise<void> {
+export async function reapLeases(system: Db, own: Lease): Promise<void> {
   const ended = await system.$queryRaw<
     { id: string; worker: string }[]
   >`SELECT id, worker FROM "Lease" WHERE "endsAt" < now()`;
   for (const { id, worker } of ended) {
-    await coordinator.evictHolder(lockOfLease(id));
+    await evictHolder(system, lockOfLease(id));
     const error = {
       code: 'worker_lost',
       message: `its worker, ${worker}, stopped renewing its lease`,

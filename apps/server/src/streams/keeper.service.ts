@@ -1,5 +1,4 @@
 import { Injectable, type BeforeApplicationShutdown, type OnApplicationBootstrap } from '@nestjs/common';
-import { Coordinator } from '../database/coordinator.ts';
 import { Database } from '../database/database.ts';
 import { notify } from '../database/signals.ts';
 import { Connections } from '../datasources/connections.ts';
@@ -23,7 +22,6 @@ export class Keeper implements OnApplicationBootstrap, BeforeApplicationShutdown
   constructor(
     private readonly settings: Settings,
     private readonly database: Database,
-    private readonly coordinator: Coordinator,
     private readonly keyring: Keyring,
     private readonly perimeter: Perimeter,
     private readonly pulse: Pulse,
@@ -52,7 +50,7 @@ export class Keeper implements OnApplicationBootstrap, BeforeApplicationShutdown
     if (shutdown.signal.aborted) return;
     if (!this.lease || this.lease.lost.aborted) this.lease = await Lease.take(database, seconds, places);
     const { lease } = this;
-    await reapLeases(database.system, this.coordinator, lease);
+    await reapLeases(database.system, lease);
     const claim = await claimNext(database.system, lease).catch((error: unknown) => {
       // The claim may have been saved all the same, and nobody would run that stream.
       lease.lose('a claim got no answer');

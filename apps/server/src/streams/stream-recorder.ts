@@ -72,8 +72,9 @@ export class StreamRecorder {
     const changes = !error || error.code === 'schema_changed' ? drift.filter(({ repeated }) => !repeated) : [];
     await this.write(async (work) => {
       await saveBatch(work.db, this.claim, { ...report, version, output, seconds: seconds.total });
-      if (!error)
-        await recordHealth(work, await work.db.stream.update({ where: { taskId }, data: { accepted: null } }));
+      const stream = error ? undefined : await work.db.stream.update({ where: { taskId }, data: { accepted: null } });
+      // With no backlog it is stopping, or its source has failed just after the batch.
+      if (stream && backlog) await recordHealth(work, stream);
       if (changes.length > 0) await raiseStreamAlert(work, taskId, 'schema', 'schema', { changes });
     });
   }

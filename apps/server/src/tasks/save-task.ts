@@ -8,6 +8,7 @@ import type { Task } from '../database/generated/client.ts';
 import { badRequest, conflict } from '../http/errors.ts';
 import { refuseUnstorable } from '../http/storable.ts';
 import { resumeAtAfterEdit } from '../schedules/handover.ts';
+import { lockStream } from '../streams/find-stream.ts';
 import { requireFreeToChangeKind, saveStream } from '../streams/task-changes.ts';
 import {
   definitionOf,
@@ -127,6 +128,8 @@ export async function saveTask(
   const ownerId = current?.ownerId ?? caller.member.userId;
   const { job, reach } = await nextRunOf(db, definition);
   const isStream = job.stream !== undefined;
+  // Before the task's name is changed, as the stream's owner takes the two rows in this order.
+  if (current?.isStream) await lockStream(db, current.id);
   if (current && current.isStream !== isStream) await requireFreeToChangeKind(db, current);
   await requireOwnersGrants(db, { tenantId, ownerId }, reach);
   await requireNames(db, settings);
