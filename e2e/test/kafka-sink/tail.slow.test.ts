@@ -43,6 +43,8 @@ test('a tail that is killed, and loses its state each time, sends each line once
     const before = await sent();
     const { child, ended } = start();
     await vi.waitUntil(async () => (await sent()) > before, { timeout: 120_000, interval: 100 });
+    // Until a first position is committed, each start is a first start, which leaves rotated files alone.
+    await vi.waitUntil(async () => (await kafka.values(topic)).length > 0, { timeout: 120_000, interval: 100 });
     await sleep(round * 37);
     child.kill('SIGKILL');
     await ended;

@@ -70,7 +70,9 @@ export function openKafkaSink(config: KafkaSinkConfig, context: RunContext): Sin
     identity: `${identityOf(connection)}/${name}`,
     label,
     transactions: transactionsOf(outlet),
-    check: async () => void (await findTopic(client, name)),
+    async check() {
+      await findTopic(client, name);
+    },
     declaredColumns: () =>
       Promise.resolve(takesRawBytes ? [{ name: RAW_MESSAGE, type: { kind: 'binary' } }] : undefined),
     async describe(source) {
