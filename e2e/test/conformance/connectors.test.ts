@@ -197,7 +197,10 @@ const hasSystem = ({ type }: { type: string }) =>
   !['fake', 'stdout', 'assert', 'fakestream', 'tail', 'socket'].includes(type);
 const sources = connectors.sources.filter(hasSystem);
 // A sink that keeps cursors has one writer, and cannot take a commit back; see kafka-sink/.
-const sinks = connectors.sinks.filter((sink) => hasSystem(sink) && !sink.capabilities.keepsCursors);
+// Kudu does not run on every machine; see kudu-sink/modes.slow.test.ts.
+const sinks = connectors.sinks.filter(
+  (sink) => hasSystem(sink) && !sink.capabilities.keepsCursors && sink.type !== 'kudu',
+);
 
 test('every connector has a fixture here', () => {
   expect(sources.map(({ type }) => type).toSorted()).toEqual(Object.keys(SOURCES).toSorted());
