@@ -12,6 +12,7 @@ export {
   type TaskSettings,
 } from './settings.ts';
 export { UNCONNECTED_TYPES, type TaskStep, type TaskSteps } from './steps.ts';
+export { RUN_SETTINGS } from './streaming.ts';
 export { intervalsOfTick, scheduledTimeOf } from './ticks.ts';
 export { mayAppend, TRACKINGS, trackingOf, type Tracking } from './tracking.ts';
 export { INTERVAL_UNITS, type IntervalUnit } from './unit.ts';
