@@ -54,9 +54,14 @@ test(
       appendFileSync(log, text.slice(-4));
       if (part % 7 !== 0) continue;
       const rotated = `${log}-2026010${1000 + part}`;
-      if (part % 3 === 0) (copyFileSync(log, rotated), truncateSync(log));
-      else renameSync(log, rotated);
-      if (part % 2 === 0) (writeFileSync(`${rotated}.gz`, gzipSync(readFileSync(rotated))), rmSync(rotated));
+      if (part % 3 === 0) {
+        copyFileSync(log, rotated);
+        truncateSync(log);
+      } else renameSync(log, rotated);
+      if (part % 2 === 0) {
+        writeFileSync(`${rotated}.gz`, gzipSync(readFileSync(rotated)));
+        rmSync(rotated);
+      }
       if (part === 70) before = (await stream.stop()).rows.written;
       if (part === 126) stream = start(job, state);
     }

@@ -19,11 +19,15 @@ function mayBeCopyOf(file: LogFile, other: LogFile, known: readonly Entry[]): bo
   );
 }
 
-/** As after the copy of `copytruncate` and before its truncation, or after gzip and before the original is let go. */
-export async function isCopy(file: LogFile, family: readonly LogFile[], known: readonly Entry[]): Promise<boolean> {
-  if (file.wasLive) return false;
-  for (const other of family) if (mayBeCopyOf(file, other, known) && (await isStartOf(file, other))) return true;
-  return false;
+/** What a file is a copy of: between the two steps of `copytruncate`, or after gzip until the original is let go. */
+export async function originalOf(
+  file: LogFile,
+  family: readonly LogFile[],
+  known: readonly Entry[],
+): Promise<LogFile | undefined> {
+  if (file.wasLive) return undefined;
+  for (const other of family) if (mayBeCopyOf(file, other, known) && (await isStartOf(file, other))) return other;
+  return undefined;
 }
 
 /** What was kept of a truncated file is not needed where a copy on the disk has all of it. */

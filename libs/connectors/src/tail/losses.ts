@@ -16,7 +16,7 @@ export function lossOf(entry: Entry, all: readonly LogFile[], unknown: readonly 
   const fate = `${nameOf(entry)} was read up to byte ${offset}, then ${isTruncated ? 'truncated' : 'removed'}, and no copy of it is found.`;
   if (hasMore) return { isCertain: true, text: `${fate} Its lines from there to byte ${entry.size} are lost.` };
   const later = unknown.find((file) => file.family === family && file.role !== 'live' && !file.wasLive);
-  if (later && entry.state === 'live')
+  if (later && entry.state === 'live' && !entry.isCopied)
     return {
       isCertain: true,
       text: `${fate} Rotation has gone past it: any lines from there to ${later.path} are lost.`,

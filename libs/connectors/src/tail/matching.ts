@@ -1,6 +1,6 @@
 // Finds the file of each entry again, and gives the other files entries.
 import { TidegateError } from '@tidegate/job';
-import { isCopy, isSuperseded } from './copies.ts';
+import { isSuperseded, originalOf } from './copies.ts';
 import { SPAN_BYTES, type LogFile } from './log-file.ts';
 import { lossOf, type Loss } from './losses.ts';
 import { isClosed, type Entry, type Position } from './position.ts';
@@ -77,8 +77,13 @@ class Matcher {
     for (const file of this.#free)
       if (await isSuperseded(file, kinOf(file, unread))) this.#setAside((own) => own === file);
     const originals = [...this.#free, ...this.#found.values()];
-    for (const file of this.#free)
-      if (await isCopy(file, kinOf(file, originals), this.#known)) await this.#add(file, 'copy');
+    const copied = new Set<LogFile>();
+    for (const file of this.#free) {
+      const original = await originalOf(file, kinOf(file, originals), this.#known);
+      if (!original) continue;
+      copied.add(original);
+      await this.#add(file, 'copy');
+    }
 
     const missing = this.#known.filter((entry) => !this.#found.has(entry));
     const lost: Entry[] = [];
@@ -95,7 +100,9 @@ class Matcher {
     const withBytes = [...tracked, ...this.#added].filter(
       ({ entry }) => entry.state === 'ignored' || entry.size > entry.head[0],
     );
-    return withBytes.toSorted((a, b) => Number(a.file.role === 'live') - Number(b.file.role === 'live'));
+    return withBytes
+      .map(({ file, entry }): Tracked => ({ file, entry: copied.has(file) ? { ...entry, isCopied: true } : entry }))
+      .toSorted((a, b) => Number(a.file.role === 'live') - Number(b.file.role === 'live'));
   }
 
   async #findByInode(entry: Entry): Promise<void> {

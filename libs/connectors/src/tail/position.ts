@@ -31,6 +31,8 @@ export const entrySchema = z.object({
   state: z.enum(['live', 'rotated', 'deleted', 'finished', 'copy', 'ignored']),
   /** Whole lines were seen after `offset`. */
   hasMore: z.literal(true).optional(),
+  /** A copy of it was seen, so its truncation is expected, and `offset` may lie beyond that copy's end. */
+  isCopied: z.literal(true).optional(),
 });
 export type Entry = z.output<typeof entrySchema>;
 export type Anchor = Pick<Entry, 'head' | 'mark'>;
