@@ -5,9 +5,10 @@ import { describe, expect, test, vi } from 'vitest';
 import { KuduTable } from '../../../libs/connectors/src/kudu/client/table.ts';
 import { cappedAt, newContext } from '../conformance/context.ts';
 import { sinkSuite } from '../conformance/sink-suite.ts';
-import { load, newFolder, parquetFolder, plan, run } from '../harness.ts';
+import { load, newFolder, plan, run } from '../harness.ts';
 import { newDatabase } from '../sql-sinks.ts';
 import { publishedBy, rollBack, steppedRun } from '../stepped-run.ts';
+import { catchUp, goodIn, Numbers, streamOf } from '../streams/numbers.ts';
 import { ALL, column, describeKudu, ID_AND_V, newTarget } from './tables.ts';
 
 const kuduSink = connectors.sinks.find(({ type }) => type === 'kudu')!;
@@ -133,21 +134,29 @@ describeKudu('the kudu sink', () => {
   });
 
   test('columns are renamed, filled, left out and added', async () => {
+    const db = await newDatabase('postgres', 'CREATE TABLE t (v int, n int PRIMARY KEY, hidden int[])');
     const target = await newTarget();
     const columns = { id: { from: 'n' }, v: { if_null: 9 }, hidden: { omit: true }, origin: { value: 'x' } };
-    const job = await target.job('SELECT NULL::INT v, 1 n, [1] hidden', { mode: 'upsert', key: 'id', columns });
+    const sources = [{ type: 'postgres', connection: db.connection, table: 't' }];
+    const job = await target.job('SELECT 1', { mode: 'upsert', columns }, { sources });
+    await db.ask("INSERT INTO t VALUES (NULL, 1, '{1}')");
     await load(job);
-    await parquetFolder('SELECT 3 v, 2 n, [1] hidden, 1.5 added', job.sources[0].path);
+    await db.ask("ALTER TABLE t ADD added text; INSERT INTO t VALUES (3, 2, '{1}', 'new')");
     await load(job);
-    expect(await target.rows()).toEqual(['1 9 "x" NULL', '2 3 "x" 1.5']);
-    await parquetFolder('SELECT 3::BIGINT v, 2 n, [1] hidden, 1.5 added', job.sources[0].path);
-    expect((await run(job)).error?.message).toContain('cannot change the type');
+    expect(await target.rows()).toEqual(['1 9 "x" NULL', '2 3 "x" "new"']);
+    await db.ask('ALTER TABLE t ALTER v TYPE bigint');
+    expect(JSON.stringify((await run(job)).error)).toContain('cannot change the type');
   });
 
   test("follows a cursor, by the source's primary key", async () => {
     const db = await newDatabase('postgres', 'CREATE TABLE t (v int, at int NOT NULL, id int PRIMARY KEY)');
     const target = await newTarget();
-    const source = { type: 'postgres', connection: db.connection, table: 't', incremental: { cursor: 'at' } };
+    const source = {
+      type: 'postgres',
+      connection: db.connection,
+      table: 't',
+      incremental: { cursor: 'at', lookback: 0 },
+    };
     const job = { ...(await target.job('SELECT 1', { mode: 'upsert' })), sources: [source] };
     await db.ask('INSERT INTO t VALUES (0, 1, 1), (0, 2, 2), (0, 3, 4)');
     await load(job);
@@ -186,6 +195,23 @@ describeKudu('the kudu sink', () => {
     scans.mockRestore();
     const ends = (await target.rows()).map((row) => row.at(-1));
     expect(['0', '1', '2'].map((v) => ends.filter((end) => end === v).length)).toEqual([51_426, 3, 8571]);
+  });
+
+  test.each(['append', 'upsert'])('a stream in mode %s loads each record once', async (mode) => {
+    const { connection, table, rows, tables } = await newTarget();
+    const numbers = new Numbers(45);
+    const { reports } = await catchUp(numbers, streamOf([{ type: 'kudu', connection, table, mode, key: 'n' }]));
+    expect(reports.map((report) => report.rows.written).slice(0, 3)).toEqual([18, 18, 5]);
+    expect([await rows(), await tables()]).toEqual([goodIn(0, 45).map(String).toSorted(), [table]]);
+  });
+
+  test('the catalog hides work tables', async () => {
+    const target = await newTarget(ID_AND_V, OLD);
+    await load(await target.job(ROWS, ALL));
+    const kudu = connectors.datasources.find(({ type }) => type === 'kudu')!;
+    const catalog = await kudu.open(kudu.schema.parse(target.connection), newContext());
+    const listed = await catalog.tables(target.table.slice('impala::'.length, -2)).finally(() => catalog.close());
+    expect([listed, (await target.kept()).length]).toEqual([['t'], 1]);
   });
 
   test('two runs that both find the table missing load the same one', async () => {

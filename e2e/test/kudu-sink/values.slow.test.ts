@@ -215,6 +215,16 @@ describeKudu('values in the kudu sink', () => {
     expect(await target.tables()).toEqual([]);
   });
 
+  test('U5 a table of 300 columns is loaded', async () => {
+    const target = await newTarget();
+    const list = Array.from({ length: 299 }, (_, at) => `(id + ${at})${at % 2 ? '::VARCHAR' : ''} c${at}`);
+    const job = await target.job(`SELECT id, ${list.join()} FROM range(100) t(id)`, UPSERT);
+    for (let times = 0; times < 2; times++) await load(job);
+    expect((await target.rows()).map((row) => row.split(' ').at(-1)).toSorted()).toEqual(
+      Array.from({ length: 100 }, (_, id) => String(id + 298)),
+    );
+  });
+
   test('an immutable cell may be loaded again, but not changed', async () => {
     const columns = [...ID_AND_V.columns, column('born', 'int32', { isImmutable: true })];
     const target = await newTarget({ columns, key: ['id'] }, [[1, 0, 5]]);

@@ -25,10 +25,14 @@ export const fieldsOf = (columns: readonly Stored[], alias?: string): string =>
 export const heldAs = (type: KuduType): string =>
   isBytes(type) ? 'BLOB' : duckType(logicalTypeOf(type, 'wall_clock'));
 
+/** Long text is compared by its SHA-256, which no short text can equal, so that a join need not hold it. */
+function compared(column: Stored, alias: string): string {
+  const field = `${alias}.${fieldOf(column)}`;
+  return isBytes(column.type) ? `if(octet_length(${field}) < 64, ${field}, encode(sha256(${field})))` : field;
+}
+
 export const sameValues = (columns: readonly Stored[], one: string, other: string): string =>
-  ['true', ...columns.map(fieldOf).map((field) => `${one}.${field} IS NOT DISTINCT FROM ${other}.${field}`)].join(
-    ' AND ',
-  );
+  columns.map((column) => `${compared(column, one)} IS NOT DISTINCT FROM ${compared(column, other)}`).join(' AND ');
 
 export function cellOf(value: DuckDBValue): Cell {
   if (value instanceof DuckDBBlobValue) return value.bytes;

@@ -7,15 +7,16 @@ import type { Cell, Row } from '../../client/types.ts';
 import type { Stored } from '../plan/columns.ts';
 import { appenderOf, cellOf, fieldOf, heldAs } from './cells.ts';
 
-/** Past it, joining and sorting go on on disk. */
-const MEMORY_LIMIT = '512MB';
+/** Past the limit, joins and sorts go on on disk. But DuckDB holds 2,048 rows at a time, so wide rows need the next. */
+const MEMORY_LIMITS = ['512MB', '2GB', '8GB'];
 const [BATCH_CELLS, BATCH_BYTES] = [200_000, 8 * 2 ** 20];
 
-/** Small row groups, so that DuckDB holds few rows of 64 KB cells at a time. */
 export const PARQUET = 'FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 16384';
 
 const definitionsOf = (columns: readonly Stored[]): string =>
   columns.map((column) => `${fieldOf(column)} ${heldAs(column.type)}`).join(', ');
+
+class OutOfMemory extends TidegateError {}
 
 /** A DuckDB of one step's own, in which staged, old and live rows are compared. */
 export class Desk {
@@ -25,16 +26,21 @@ export class Desk {
     this.#context = context;
   }
 
-  static async use<T>(context: RunContext, work: (desk: Desk) => Promise<T>): Promise<T> {
+  /** `work` must be safe to repeat. */
+  static async use<T>(context: RunContext, work: (desk: Desk) => Promise<T>, limits = MEMORY_LIMITS): Promise<T> {
+    const [limit, ...higher] = limits;
     const own = { ...context, workFolder: await mkdtemp(join(context.workFolder, 'kudu-desk-')) };
     try {
       const desk = new Desk(own);
-      await desk.run(`SET memory_limit = '${MEMORY_LIMIT}'; SET preserve_insertion_order = false`);
+      await desk.run(`SET memory_limit = '${limit}'; SET preserve_insertion_order = false`);
       return await work(desk);
+    } catch (error) {
+      if (higher.length === 0 || !(error instanceof OutOfMemory)) throw error;
     } finally {
       await closeDuckDb(own);
       await rm(own.workFolder, { recursive: true, force: true });
     }
+    return Desk.use(context, work, higher);
   }
 
   async run(sql: string): Promise<void> {
@@ -110,17 +116,18 @@ export class Desk {
   /** Returns the path of a Parquet file, which goes with the desk. */
   async save(name: string): Promise<string> {
     const path = join(this.#context.workFolder, `${name}.parquet`);
-    await this.run(`COPY ${name} TO ${duckText(path)} (${PARQUET})`);
+    await this.run(`COPY ${name} TO ${duckText(path)} (${PARQUET}, ROW_GROUP_SIZE_BYTES '32MB')`);
     return path;
   }
 
   #connected<T>(work: (db: DuckDBConnection) => Promise<T>): Promise<T> {
     return withDuckDb(this.#context, work).catch((cause: unknown) => {
       this.#context.signal.throwIfAborted();
-      if (!/^(Out of Memory|IO) Error/.test(messageOf(cause))) throw cause;
-      throw new TidegateError('sink_failed', `the rows could not be compared: ${messageOf(cause).split('\n')[0]}`, {
-        hint: "Check that the worker's disk has room for the rows of the load, or load a smaller scope.",
-        transient: true,
+      const [message = ''] = messageOf(cause).split('\n');
+      const isMemory = /Out of Memory Error|failed to (allocate|pin)/.test(message);
+      if (cause instanceof TidegateError || !(isMemory || message.startsWith('IO Error'))) throw cause;
+      throw new (isMemory ? OutOfMemory : TidegateError)('sink_failed', `the rows could not be compared: ${message}`, {
+        hint: "Check that the worker's disk has room for the rows of the load, or load fewer wide columns.",
         cause,
       });
     });
