@@ -58,7 +58,7 @@ test.each([
   );
   const found = await outcomes(
     { schema: { v: type } },
-    cases.map(({ text }, at) => (at % 3 ? text : `"${text}"`)),
+    cases.map(({ text }, at) => (at % 3 ? text : JSON.stringify(text))),
   );
   expect(found.map((own) => (isRejected(own) ? undefined : BigInt(own.replace('.', ''))))).toEqual(expected);
   expect(new Set(expected).size).toBeGreaterThan(50);
@@ -68,7 +68,7 @@ test('a fraction becomes the nearest double', async () => {
   const texts = sample(numerals, 2000).flatMap(({ text }) => (/[.e]/.test(text) ? text : []));
   const { rows } = await decode(
     { schema: { v: 'double' } },
-    texts.map((text) => `{"v":${text}}`),
+    texts.map((text) => `{"v":${String(text)}}`),
     { select: '*' },
   );
   expect(rows.flat()).toEqual(texts.map(Number));

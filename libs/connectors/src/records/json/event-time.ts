@@ -24,7 +24,7 @@ const LETTERS: Record<string, { from: number; to: number; seconds: number }> = {
 const RECENT_SECONDS = 7 * DAY_SECONDS;
 const MAX_REMEMBERED = 50_000;
 
-function printerOf(name: string, pattern: string): { seconds: number; print(iso: string): string } {
+function printerOf(name: string, pattern: string): { seconds: number; print: (iso: string) => string } {
   const pieces = patternParts(pattern).map((part) => {
     if (typeof part === 'string') return { seconds: DAY_SECONDS, print: () => part };
     const { letter, count } = part;
