@@ -1,5 +1,4 @@
-import { connectors } from '@tidegate/connectors';
-import { defaultInterval, readTaskJob, readTaskSettings } from '@tidegate/job/task';
+import { readTaskSettings } from '@tidegate/job/task';
 import { expect, it } from 'vitest';
 import { blankTask, chooseTable, edited } from '../src/wizard/model/defaults.ts';
 import { TaskFile } from '../src/wizard/model/document.ts';
@@ -8,16 +7,8 @@ import { chooseRerun, rerunOf, type RerunChoice } from '../src/wizard/model/reru
 import { cursorColumns, guessedKey, splitColumns, windowColumns } from '../src/wizard/model/suggestions.ts';
 import { chooseTarget, suggestKeys } from '../src/wizard/model/target.ts';
 import { setKey } from '../src/wizard/model/tracking.ts';
+import { jobOf as wholeJobOf } from './jobs.ts';
 
-const NOW = new Date('2026-03-10T02:00:00Z');
-const URLS = {
-  mysql: 'mysql://u@h/shop',
-  postgres: 'postgres://u@h/shop',
-  oracle: 'oracle://u:p@h/shop',
-  clickhouse: 'http://h',
-  hive: 'hive://h?webhdfs=h:1',
-  redis: 'redis://h',
-};
 const columns = (types) =>
   Object.entries<string>(types).map(([name, type]) => ({ name, type, comment: null, partition: false }));
 const ORDERS = {
@@ -58,9 +49,7 @@ const from = (type: string, database = 'shop', table = 'orders') => {
 };
 
 function jobOf(text: string) {
-  const datasources = new Map(Object.entries(URLS).map(([type, connection]) => [type, { type, connection }]));
-  const interval = defaultInterval(readTaskSettings(text), NOW);
-  const { sources, sinks } = readTaskJob({ text, interval, scheduledAt: NOW, datasources }, connectors);
+  const { sources, sinks } = wholeJobOf(text);
   return { source: sources[0]!.config as Record<string, unknown>, sink: sinks[0]!.config };
 }
 

@@ -12,6 +12,7 @@ export const ACTION_KINDS = {
   queue: ['Queues', '队列'],
   task: ['Tasks', '任务'],
   run: ['Runs', '运行'],
+  stream: ['Streams', '流式任务'],
   rows: ['Rows', '数据'],
 } satisfies Phrases;
 
@@ -57,6 +58,15 @@ export const ACTION_NAMES = {
   'run.late': ['Deadline missed', '超过时限'],
   'run.schema_changed': ['Schema change found', '发现表结构变更'],
   'run.ended': ['Run ended', '运行结束'],
+  'stream.started': ['Stream started', '启动流式任务'],
+  'stream.stopped': ['Stream stopped', '停止流式任务'],
+  'stream.restarted': ['Stream restarted', '重启流式任务'],
+  'stream.failure': ['Stream failed', '流式任务失败'],
+  'stream.mismatch': ['Batch mismatched', '批次校验不一致'],
+  'stream.recovery': ['Stream recovered', '流式任务已恢复'],
+  'stream.lag': ['Lag limit passed', '积压超限'],
+  'stream.caught_up': ['Stream caught up', '积压已消除'],
+  'stream.schema': ['Stream’s columns changed', '流式任务发现字段变更'],
   'rows.published': ['Rows published', '发布数据'],
   'rows.rolled_back': ['Rows rolled back', '回滚数据'],
   'backfill.started': ['Backfill started', '发起补数'],

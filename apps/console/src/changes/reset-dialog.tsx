@@ -32,6 +32,20 @@ const TEXT = {
   ],
 } satisfies Phrases;
 
+/** A stream has a position, which all its targets share. */
+const OF_STREAM = {
+  ...TEXT,
+  title: ['Reset the position', '重置位点'],
+  reset: ['Reset position', '重置位点'],
+  where: ['The next batch reads', '下一个批次的读取起点'],
+  value: ['From a position on', '从指定位点开始'],
+  valueAbout: ['A later one skips the records in between.', '若指定更靠后的位点，中间的记录将被跳过。'],
+  beginning: ['From the source’s start', '从源端设定的起点开始'],
+  beginningAbout: ['As a first batch does. No row is deleted.', '与首个批次相同，不会删除任何数据。'],
+  newValue: ['New position', '新位点'],
+  audited: ['The old and new positions go into the audit log.', '新旧位点都会记入审计日志。'],
+} satisfies Phrases<keyof typeof TEXT>;
+
 interface Props {
   task: OpenTask;
   memory: Schemas['TargetCursors'];
@@ -39,7 +53,7 @@ interface Props {
 }
 
 export function ResetDialog({ task, memory: { id, target, cursors }, onClose }: Props): ReactNode {
-  const t = useText(TEXT);
+  const t = useText(task.stream ? OF_STREAM : TEXT);
   const [column, now] = [cursors[0]?.column ?? '', cursors[0]?.value ?? null];
   const [way, setWay] = useState('value');
   const [value, setValue] = useState(now ?? '');
@@ -54,7 +68,12 @@ export function ResetDialog({ task, memory: { id, target, cursors }, onClose }: 
       isDangerous={appends}
       whyNot={to === '' ? t('needsValue') : appends && !isAgreed ? t('mustAgree') : undefined}
       change={reset}
-      onSubmit={() => reset.mutate({ path: { task: task.id }, body: { target: id, to, appendAgain: isAgreed } })}
+      onSubmit={() =>
+        reset.mutate({
+          path: { task: task.id },
+          body: { target: task.stream ? undefined : id, to, appendAgain: isAgreed },
+        })
+      }
       onClose={onClose}
     >
       <Radio.Group label={t('where')} value={way} onChange={setWay}>
@@ -67,7 +86,6 @@ export function ResetDialog({ task, memory: { id, target, cursors }, onClose }: 
         <TextInput
           label={t('newValue', { column })}
           description={now !== null && t('now', { value: now })}
-          maxLength={100}
           value={value}
           onChange={({ target: input }) => setValue(input.value)}
         />

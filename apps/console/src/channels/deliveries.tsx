@@ -1,6 +1,7 @@
 import type { Schemas } from '@tidegate/client';
 import type { ReactNode } from 'react';
 import { usePages } from '../api/hooks.ts';
+import { STREAM_WORDS } from '../streams/state.tsx';
 import { COMMON } from '../text/common.ts';
 import { useFormat } from '../text/format.ts';
 import { useText, type Phrases } from '../text/language.ts';
@@ -18,7 +19,8 @@ const TEXT = {
   sent: ['Sent', '已发送'],
   given_up: ['Given up', '已放弃'],
   event: ['Event', '事件'],
-  run: ['Run', '运行'],
+  run: ['Run or stream', '运行或流式任务'],
+  stream: STREAM_WORDS.stream,
   raised: ['Raised', '产生时间'],
   tries: ['{count} try|{count} tries', '已尝试 {count} 次'],
   next: ['Next try {when}', '{when}重试'],
@@ -26,10 +28,18 @@ const TEXT = {
   emptyHint: ['Test messages are not listed here.', '测试消息不会显示在这里。'],
 } satisfies Phrases;
 
+const DELIVERED = {
+  ...EVENT_NAMES,
+  deadline: ['Missed deadline', '超过时限'],
+  recovery: ['Recovered', '已恢复'],
+  lag: ['Lagging', '积压超限'],
+  caught_up: ['Caught up', '积压已消除'],
+} satisfies Phrases<Schemas['Delivery']['event']>;
+
 const TONES: Record<Schemas['Delivery']['status'], Tone> = { pending: 'busy', sent: 'good', given_up: 'bad' };
 
 function Deliveries({ channel }: { channel: string }): ReactNode {
-  const [t, common, eventName, format] = [useText(TEXT), useText(COMMON), useText(EVENT_NAMES), useFormat()];
+  const [t, common, eventName, format] = [useText(TEXT), useText(COMMON), useText(DELIVERED), useFormat()];
   return (
     <PagedTable
       label={t('deliveries')}
@@ -56,10 +66,16 @@ function Deliveries({ channel }: { channel: string }): ReactNode {
           title: t('run'),
           cell: ({ runId, task, interval }) => (
             <>
-              <To place="run" query={{ id: runId }}>
-                {task}
-              </To>
-              <Aside>{interval}</Aside>
+              {runId === null ? (
+                <To place="task" query={{ name: task }}>
+                  {task}
+                </To>
+              ) : (
+                <To place="run" query={{ id: runId }}>
+                  {task}
+                </To>
+              )}
+              <Aside>{interval ?? t('stream')}</Aside>
             </>
           ),
         },

@@ -9,7 +9,7 @@ export const EVENT_NAMES = {
   failure: ['Failure', '运行失败'],
   mismatch: ['Mismatch', '校验不一致'],
   schema: ['Schema change', '表结构变更'],
-  deadline: ['Missed deadline', '超过时限'],
+  deadline: ['Missed deadline or lag', '超过时限或积压超限'],
 } satisfies Phrases<Channel['events'][number]>;
 
 export const CHANNEL_WORDS = {

@@ -50,8 +50,29 @@ const TITLES = {
   access_key: ['Access key', '访问密钥 ID'],
   secret_key: ['Secret key', '访问密钥 Secret'],
   path_style: ['Bucket in the path', '路径风格访问'],
+  brokers: ['Brokers', 'Broker 地址'],
+  mechanism: ['SASL mechanism', 'SASL 机制'],
+  cert_file: ['Certificate file', '客户端证书文件'],
+  key_file: ['Key file', '私钥文件'],
+  retry_for: ['Wait for a broker', '等待 Broker 的时间'],
+  masters: ['Masters', 'Master 地址'],
+  pool: ['Resource pool', '资源池'],
+  abort_on_error: ['Fail on damaged data', '数据损坏时报错'],
 } satisfies Phrases;
-const FIRST = ['root', 'host', 'port', 'user', 'password', 'database', 'service', 'sid', 'webhdfs', 'tls'];
+const ADDRESSES = ['host', 'brokers', 'masters'];
+const FIRST = [
+  'root',
+  ...ADDRESSES,
+  'port',
+  'user',
+  'password',
+  'mechanism',
+  'database',
+  'service',
+  'sid',
+  'webhdfs',
+  'tls',
+];
 const OF_S3 = ['endpoint', 'region', 'access_key', 'password', 'path_style'];
 const EXAMPLES: Record<string, string> = {
   hive: 'hive://user:password@host:10000/default?webhdfs=namenode:9870',
@@ -60,6 +81,10 @@ const EXAMPLES: Record<string, string> = {
   postgres: 'postgres://user:password@host:5432/database',
   oracle: 'oracle://user:password@host:1521/service',
   redis: 'redis://:password@host:6379/0',
+  kafka: 'kafka://user:password@host1:9092,host2:9092',
+  kudu: 'kudu://master1:7051,master2:7051',
+  impala: 'impala://user:password@host:21050/default',
+  socket: 'tcp://host:9999',
 };
 
 const hasTitle = (name: string): name is keyof typeof TITLES => Object.hasOwn(TITLES, name);
@@ -102,7 +127,7 @@ export function ConnectionFields({
   const isForgotten = value.fields['password'] === '';
   return (
     <>
-      {'host' in properties && (
+      {ADDRESSES.some((name) => name in properties) && (
         <SegmentedControl
           aria-label={t('way')}
           size="xs"

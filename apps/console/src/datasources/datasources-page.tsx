@@ -46,7 +46,8 @@ function addressOf({ connection }: Datasource): string {
     return typeof value === 'string' || typeof value === 'number' ? `${before}${value}${after}` : '';
   };
   const within = part('/', 'database') + part('/', 'service') + part(':', 'sid');
-  return part('', 'root') || part('', 'user', '@') + part('', 'host') + part(':', 'port') + within;
+  const servers = part('', 'brokers') || part('', 'masters') || part('', 'host') + part(':', 'port');
+  return part('', 'root') || part('', 'user', '@') + servers + within;
 }
 
 function Actions({ datasource }: { datasource: Datasource }): ReactNode {

@@ -15,6 +15,10 @@ const TYPE_NAMES = {
   postgres: ['PostgreSQL', 'PostgreSQL'],
   oracle: ['Oracle', 'Oracle'],
   redis: ['Redis or Pika', 'Redis 或 Pika'],
+  kafka: ['Kafka', 'Kafka'],
+  kudu: ['Kudu', 'Kudu'],
+  impala: ['Impala', 'Impala'],
+  socket: ['TCP socket', 'TCP 套接字'],
   file: ['Files', '文件'],
 } satisfies Phrases;
 

@@ -26,7 +26,10 @@ const TEXT = {
   noneReady: ['No file is ready.', '还没有可导入的文件。'],
   checking: ['The files are being checked.', '正在检查文件。'],
   created: ['Created {count} task|Created {count} tasks', '已创建 {count} 个任务'],
-  next: ['Open a task to run it, or to give it a schedule.', '打开任务即可运行或设置调度。'],
+  next: [
+    'Open a task to run it, to give it a schedule, or to start a stream.',
+    '打开任务即可运行、设置调度或启动流式任务。',
+  ],
   toTasks: ['Go to the tasks', '查看任务'],
 } satisfies Phrases;
 

@@ -1,6 +1,7 @@
 import { Group, List, Text, Title } from '@mantine/core';
 import type { Schemas } from '@tidegate/client';
 import { useState, type ReactNode } from 'react';
+import { STREAM_WORDS } from '../streams/state.tsx';
 import { COMMON } from '../text/common.ts';
 import { useText, type Phrases } from '../text/language.ts';
 import { Action } from '../ui/action.tsx';
@@ -12,6 +13,7 @@ import { Aside, DrawerAction, RowActions } from '../ui/row-parts.tsx';
 import { Empty, Failure, Notice, sentence } from '../ui/states.tsx';
 import type { Tone } from '../ui/tone.ts';
 import { Mono, Tag, To } from '../ui/values.tsx';
+import { TaskFile } from '../wizard/model/document.ts';
 import { SettledInput } from '../wizard/settled-input.tsx';
 import type { Upload } from './uploads.ts';
 
@@ -47,8 +49,15 @@ const TEXT = {
     '数据校验通过后才会发布；不会丢弃失败的批次，也不会重复追加已发布的数据。',
   ],
   line: ['Line {line}: ', '第 {line} 行：'],
+  stream: STREAM_WORDS.stream,
+  streamAbout: [
+    'Its source never ends, so the task is a stream. It stays stopped until you start it.',
+    '其源端不会结束，因此生成流式任务。启动之前它保持停止状态。',
+  ],
   definition: ['The task', '任务定义'],
 } satisfies Phrases;
+
+const isStream = ({ definition }: FileRow): boolean => definition !== null && new TaskFile(definition).isStream;
 
 /** The row names the file already. */
 function useCause(): (row: FileRow) => string | undefined {
@@ -74,6 +83,7 @@ function FileReport({ row }: { row: FileRow }): ReactNode {
       ) : (
         <Failure error={problem && { ...problem, message: causeOf(row) ?? '' }} />
       )}
+      {isStream(row) && <Notice tone="idle">{t('streamAbout')}</Notice>}
       {dialect && (
         <div>
           <Title order={3} fz="sm" mb={4}>
@@ -142,6 +152,7 @@ export function Reports({ rows, onChange }: Props): ReactNode {
             cell: (row) => (
               <Group gap="xs" wrap="nowrap">
                 <Tag tone={TONES[row.outcome]}>{outcomeName(row.outcome)}</Tag>
+                {isStream(row) && <Tag>{t('stream')}</Tag>}
                 <Text size="xs" lineClamp={2} style={{ overflowWrap: 'anywhere' }}>
                   {causeOf(row) ?? (row.notes.length > 0 && t('noteCount', { count: row.notes.length }))}
                 </Text>

@@ -4,6 +4,7 @@ import { IconTable } from '@tabler/icons-react';
 import Link from 'next/link';
 import { useId, useMemo, useState, type ReactNode } from 'react';
 import { useHref } from '../shell/location.ts';
+import { StateTag, STREAM_WORDS } from '../streams/state.tsx';
 import { LastResult } from '../tasks/recent-runs.tsx';
 import { partsOfTable } from '../tasks/task-parts.tsx';
 import { useText, type Phrases } from '../text/language.ts';
@@ -14,6 +15,7 @@ const TEXT = {
   graph: ['Lineage graph', '血缘图'],
   flow: ['Reads {reads}. Writes {writes}.', '读取 {reads}，写入 {writes}。'],
   waits: ['Waits for {names}.', '依赖 {names}。'],
+  stream: STREAM_WORDS.stream,
   paused: ['Paused', '已暂停'],
 } satisfies Phrases;
 
@@ -50,7 +52,7 @@ function TableCard({ table, isFocus }: { table: string; isFocus: boolean }): Rea
   );
 }
 
-function TaskCard({ task: { name, reads, writes, upstream, recent, paused } }: { task: Summary }): ReactNode {
+function TaskCard({ task: { name, reads, writes, upstream, recent, paused, stream } }: { task: Summary }): ReactNode {
   const t = useText(TEXT);
   return (
     <Paper
@@ -71,9 +73,9 @@ function TaskCard({ task: { name, reads, writes, upstream, recent, paused } }: {
         {upstream.length > 0 && t('waits', { names: upstream.join(', ') })}
       </VisuallyHidden>
       <Group gap={6} wrap="nowrap">
-        <LastResult recent={recent} />
+        {stream ? <StateTag stream={stream} /> : <LastResult recent={recent} />}
         <Text size="xs" c="dimmed" truncate>
-          {paused ? t('paused') : recent[0]?.interval.replace(/^\d+-(?=.* )/, '')}
+          {paused ? t('paused') : stream ? t('stream') : recent[0]?.interval.replace(/^\d+-(?=.* )/, '')}
         </Text>
       </Group>
     </Paper>

@@ -14,6 +14,7 @@ import { Section } from '../ui/page.tsx';
 import { Loaded, sentence } from '../ui/states.tsx';
 import { toned, type Tone } from '../ui/tone.ts';
 import { Tag, To } from '../ui/values.tsx';
+import { StreamTrouble } from './stream-trouble.tsx';
 
 const TEXT = {
   title: ['Needs attention', '需要处理'],
@@ -114,13 +115,13 @@ export function Troubles(): ReactNode {
   const [showsAll, setShowsAll] = useState(false);
   return (
     <Loaded query={useGet('overview/troubles', {}, { poll: 10_000 })}>
-      {({ days, total, items }) => {
-        if (total === 0) return <AllClear days={days} />;
+      {({ days, total, items, streams }) => {
+        if (total + streams.length === 0) return <AllClear days={days} />;
         const shown = showsAll ? items : items.slice(0, SHOWN_AT_FIRST);
         return (
           <Section
             flush
-            title={`${t('title')} · ${total}`}
+            title={`${t('title')} · ${total + streams.length}`}
             actions={
               <Text size="xs" c="dimmed">
                 {t('about', { days })}
@@ -128,6 +129,9 @@ export function Troubles(): ReactNode {
             }
           >
             <Box component="ul" m={0} p={0}>
+              {streams.map((trouble) => (
+                <StreamTrouble key={trouble.task.id} {...trouble} />
+              ))}
               {shown.map((trouble) => (
                 <TroubleRow key={trouble.run.id} trouble={trouble} />
               ))}

@@ -16,6 +16,8 @@ const TEXT = {
   title: ['The last 14 days', '最近 14 天'],
   about: ['Loads by the day they were due, in {zone}', '按计划运行日期统计，时区 {zone}'],
   published: ['Rows published', '已发布行数'],
+  streamed: ['By streams', '流式任务'],
+  loaded: ['By runs', '批量运行'],
   rows: COMMON.rows,
   loads: ['Loads', '加载次数'],
   matched: STATUS_NAMES.succeeded,
@@ -48,8 +50,15 @@ export function Volume(): ReactNode {
     <Section title={t('title')} about={t('about', { zone: timezone })} actions={choice}>
       <Loaded query={volume}>
         {({ items }) => {
-          const sum = (key: 'rows' | (typeof OUTCOMES)[number][0]): number =>
+          const sum = (key: 'rows' | 'streamed' | (typeof OUTCOMES)[number][0]): number =>
             items.reduce((total, day) => total + day[key], 0);
+          const ofRows =
+            sum('streamed') > 0
+              ? [
+                  { name: 'loaded', label: t('loaded'), color: 'tide.5' },
+                  { name: 'streamed', label: t('streamed'), color: 'tide.3' },
+                ]
+              : [{ name: 'rows', label: t('published'), color: 'tide.5' }];
           return (
             <>
               <SimpleGrid cols={{ base: 2, xs: 4 }} mb="md">
@@ -62,10 +71,10 @@ export function Volume(): ReactNode {
               </SimpleGrid>
               <Bars
                 label={t(shown)}
-                data={items.map((day) => ({ ...day, label: day.day }))}
+                data={items.map((day) => ({ ...day, loaded: day.rows - day.streamed, label: day.day }))}
                 series={
                   shown === 'rows'
-                    ? [{ name: 'rows', label: t('published'), color: 'tide.5' }]
+                    ? ofRows
                     : OUTCOMES.map(([name, tone]) => ({ name, label: t(name), color: solid(tone) }))
                 }
                 formatValue={format.number}

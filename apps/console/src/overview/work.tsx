@@ -16,6 +16,10 @@ const TEXT = {
     'Your runs use {running} of the {quota} places that the tenant shares',
     '租户共享并发配额 {quota}，你的运行占用 {running}',
   ],
+  streams: [
+    'Streams: {running} running of {started} started, with a quota of {quota}',
+    '流式任务：已启动 {started} 个，运行中 {running} 个，配额 {quota}',
+  ],
   upcoming: ['Next on the schedule', '即将运行'],
 } satisfies Phrases;
 
@@ -23,7 +27,7 @@ type Activity = Schemas['Activity'];
 
 export function Work({ activity, isOwnOnly }: { activity: Activity; isOwnOnly: boolean }): ReactNode {
   const [t, statusName, format] = [useText(TEXT), useText(STATUS_NAMES), useFormat()];
-  const { running, quota, runs } = activity;
+  const { running, quota, runs, streams } = activity;
   const usage = t(isOwnOnly ? 'sharedQuota' : 'quota', { running, quota });
   return (
     <Section title={t('now')}>
@@ -51,6 +55,11 @@ export function Work({ activity, isOwnOnly }: { activity: Activity; isOwnOnly: b
         <Text size="xs" c="dimmed">
           {usage}
         </Text>
+        {streams.started > 0 && (
+          <To place="tasks" query={{ stream: 'true' }} fz="xs">
+            {t('streams', streams)}
+          </To>
+        )}
         {runs.map((run) => (
           <Group key={run.id} justify="space-between" wrap="nowrap" fz="sm" gap="xs">
             <To place="run" query={{ id: run.id }} truncate>

@@ -13,6 +13,24 @@ const TEXT = {
   ],
 } satisfies Phrases;
 
+export function Printed({ label, text }: { label: string; text: string }): ReactNode {
+  return (
+    <Box
+      component="pre"
+      role="group"
+      aria-label={label}
+      tabIndex={0}
+      m={0}
+      p="md"
+      h="auto"
+      mah="min(60vh, 640px)"
+      className={classes['lines']}
+    >
+      {text}
+    </Box>
+  );
+}
+
 export function Output({ lines }: { lines: LiveLog }): ReactNode {
   const t = useText(TEXT);
   const text = lines.map((line) => line.text).join('\n');
@@ -24,19 +42,7 @@ export function Output({ lines }: { lines: LiveLog }): ReactNode {
         </Text>
         <Copy text={text} />
       </Group>
-      <Box
-        component="pre"
-        role="group"
-        aria-label={t('output')}
-        tabIndex={0}
-        m={0}
-        p="md"
-        h="auto"
-        mah="min(60vh, 640px)"
-        className={classes['lines']}
-      >
-        {text}
-      </Box>
+      <Printed label={t('output')} text={text} />
     </>
   );
 }

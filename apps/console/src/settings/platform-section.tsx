@@ -59,19 +59,29 @@ function NewTenantDialog({ onClose }: Closable): ReactNode {
   );
 }
 
-function QuotaDialog({ tenant: { slug, name, maxRunning }, onClose }: Closable & { tenant: Tenant }): ReactNode {
+function QuotaDialog({
+  tenant: { slug, name, maxRunning, maxStreams },
+  onClose,
+}: Closable & { tenant: Tenant }): ReactNode {
   const [t, limits, common] = [useText(TEXT), useText(LIMIT_WORDS), useText(COMMON)];
   const [quota, setQuota] = useState<number | null>(maxRunning);
+  const [streams, setStreams] = useState<number | null>(maxStreams);
   const save = useSend('put', 'quota', { showsError: true, onSuccess: onClose });
   return (
     <Dialog
       title={t('quotaTitle', { name })}
       submit={common('save')}
       change={save}
-      onSubmit={() => save.mutate({ path: { tenant: slug }, body: { maxRunning: quota ?? maxRunning } })}
+      onSubmit={() =>
+        save.mutate({
+          path: { tenant: slug },
+          body: { maxRunning: quota ?? maxRunning, maxStreams: streams ?? maxStreams },
+        })
+      }
       onClose={onClose}
     >
       <LimitField label={limits('atOnce')} value={quota} onChange={setQuota} />
+      <LimitField label={limits('streamsAtOnce')} min={0} value={streams} onChange={setStreams} />
     </Dialog>
   );
 }
@@ -135,7 +145,11 @@ export function PlatformSection(): ReactNode {
               ),
           },
           { title: words('slug'), cell: ({ slug }) => <Mono>{slug}</Mono> },
-          { title: limits('quota'), cell: ({ maxRunning }) => limits('quotaOf', { count: maxRunning }) },
+          {
+            title: limits('quota'),
+            cell: ({ maxRunning, maxStreams }) =>
+              `${limits('quotaOf', { count: maxRunning })} · ${limits('streamsOf', { count: maxStreams })}`,
+          },
           { title: t('created'), cell: ({ createdAt }) => <Time at={createdAt} seconds={false} /> },
           {
             title: common('actions'),

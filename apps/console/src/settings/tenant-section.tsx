@@ -75,13 +75,16 @@ export function TenantSection(): ReactNode {
       }
     >
       <Loaded query={tenant}>
-        {({ name, slug, logDays, maxRunning }) => (
+        {({ name, slug, logDays, maxRunning, maxStreams }) => (
           <Facts
             items={[
               [words('name'), name],
               [words('slug'), <Mono key="slug">{slug}</Mono>],
               [t('retention'), t('days', { count: logDays })],
-              [limits('quota'), limits('quotaOf', { count: maxRunning })],
+              [
+                limits('quota'),
+                `${limits('quotaOf', { count: maxRunning })} · ${limits('streamsOf', { count: maxStreams })}`,
+              ],
             ]}
           />
         )}

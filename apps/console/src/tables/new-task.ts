@@ -1,8 +1,15 @@
 import { matchesName, normalizeName, parsePattern } from '@tidegate/job';
 import { stringify } from 'yaml';
+import { isKudu } from '../wizard/model/kudu.ts';
 import { NIGHTLY } from '../wizard/model/tracking.ts';
 
 export type Way = 'whole' | 'cursor' | 'compare';
+
+/** The primary key of the tables that match a pattern. */
+export interface OwnKey {
+  tables: string;
+  key: string[];
+}
 
 /** What the form asks. */
 export interface WholeDatabases {
@@ -15,6 +22,8 @@ export interface WholeDatabases {
   sink: { type: string; name: string };
   database: string;
   table: string;
+  /** Of Kudu: the template of whole names, in place of `database` and `table`, and the keys. */
+  kudu?: { names: string; key: string[]; ownKeys: OwnKey[] };
   way: Way;
   cursor: string;
   fallback: string;
@@ -24,8 +33,18 @@ export interface WholeDatabases {
 
 export const OWN_NAME = '${table}';
 
+function targetOf({ sink, database, table, kudu }: WholeDatabases): object {
+  if (!isKudu(sink) || !kudu) return { database, table: table === OWN_NAME ? undefined : table };
+  const own = kudu.ownKeys.map(({ tables, key }) => [tables, { key }] as const);
+  return {
+    table: kudu.names,
+    key: kudu.key.length > 0 ? kudu.key : undefined,
+    per_table: own.length > 0 ? Object.fromEntries(own) : undefined,
+  };
+}
+
 export function taskTextOf(form: WholeDatabases): string {
-  const { name, timezone, cron, source, tables, exclude, sink, database, table, way, cursor, fallback } = form;
+  const { name, timezone, cron, source, tables, exclude, sink, way, cursor, fallback } = form;
   const tracking = { whole: {}, cursor: { incremental: { cursor }, fallback }, compare: { compare: {}, fallback } }[
     way
   ];
@@ -45,9 +64,7 @@ export function taskTextOf(form: WholeDatabases): string {
         ...tracking,
       },
     ],
-    sinks: [
-      { type: sink.type, connection: sink.name, database, table: table === OWN_NAME ? undefined : table, ...mode },
-    ],
+    sinks: [{ type: sink.type, connection: sink.name, ...targetOf(form), ...mode }],
   };
   return stringify(task, { lineWidth: 0, singleQuote: true });
 }

@@ -7,11 +7,13 @@ import { useText, type Phrases } from '../text/language.ts';
 import { Dialog } from '../ui/action.tsx';
 import { optionsOf } from '../ui/filters.tsx';
 import { dialectOf } from '../wizard/model/dialect.ts';
+import { isKudu, kuduParts } from '../wizard/model/kudu.ts';
 import { CRONS } from '../wizard/model/pace.ts';
 import { PACES } from '../wizard/schedule-step.tsx';
 import { useDatabases } from '../wizard/use-catalog.ts';
 import { hasOption, type End, type Surroundings } from '../wizard/use-surroundings.ts';
-import { databasesAtStake, OWN_NAME, taskTextOf, type Way } from './new-task.ts';
+import { OwnKeys } from './kudu-keys.tsx';
+import { databasesAtStake, OWN_NAME, taskTextOf, type OwnKey, type Way } from './new-task.ts';
 
 export const WHOLE_DATABASES = {
   open: ['Copy whole databases', '整库同步'],
@@ -32,6 +34,16 @@ const TEXT = {
   ],
   table: ['Target table names', '目标表名'],
   tableAbout: ['May hold ${database} and ${table}.', '可以使用 ${database} 和 ${table}。'],
+  names: ['Names in Kudu', 'Kudu 表名'],
+  key: ['Primary key', '主键'],
+  keyAbout: [
+    'Of the tables that are created. Left empty, each source must declare one.',
+    '用于新建的表。留空则每张源表都须已声明主键。',
+  ],
+  badKeys: [
+    'Give each other key its tables, as database.table, and its columns.',
+    '请为每个单独指定的主键填写表（库名.表名）和字段。',
+  ],
   way: ['Each run', '每次运行'],
   cursor: ['Cursor column', '游标字段'],
   fallback: ['A table with no key or cursor', '缺少主键或游标字段的表'],
@@ -63,6 +75,7 @@ const USUAL = {
   exclude: [] as string[],
   database: 'ods_${database}',
   table: OWN_NAME,
+  kudu: { names: 'impala::ods_${database}.${table}', key: [] as string[], ownKeys: [] as OwnKey[] },
   way: 'whole' as Way,
   cursor: 'updated_at',
   fallback: 'fail',
@@ -103,7 +116,10 @@ export function WholeDatabasesDialog({
     sources.find((end) => hasOption(end, 'incremental')) ??
     sources[0];
   const sink =
-    sinks.find(({ name }) => name === form.to) ?? sinks.find(({ type }) => type === 'clickhouse') ?? sinks[0];
+    sinks.find(({ name }) => name === form.to) ??
+    sinks.find((end) => isKudu(end) && source?.type === 'impala') ??
+    sinks.find(({ type }) => type === 'clickhouse') ??
+    sinks[0];
   const [inSource, inTarget] = [useDatabases(source?.name, 'read'), useDatabases(sink?.name, 'write')];
 
   const canTrack = hasOption(source, 'incremental') && merges(sink);
@@ -112,14 +128,18 @@ export function WholeDatabasesDialog({
   const repairs = canRepair && form.repairs;
   const first = parsePattern(form.tables[0] ?? '')?.database.text;
   const name = form.name ?? (first === undefined ? '' : `${normalizeName(first).replace(/_+$/, '') || 'all'}-tables`);
-  const atStake = databasesAtStake(form, inSource.data ?? [], inTarget.data ?? []).join(', ');
+  const [toKudu, { kudu }] = [isKudu(sink), form];
+  const database = toKudu ? kuduParts(kudu.names).database : form.database;
+  const atStake = databasesAtStake({ ...form, database }, inSource.data ?? [], inTarget.data ?? []).join(', ');
   const stake = `${sink?.name}/${atStake}`;
   const cron = form.pace in CRONS ? CRONS[form.pace as keyof typeof CRONS] : undefined;
-  const isComplete = sink && [name, form.database, form.table, way !== 'cursor' || form.cursor].every(Boolean);
+  const isComplete =
+    sink && [name, database, toKudu ? kudu.names : form.table, way !== 'cursor' || form.cursor].every(Boolean);
 
   function obstacle(): string | undefined {
     if (form.tables.length === 0) return t('noTables');
     if (errorIn([...form.tables, ...form.exclude])) return t('badPattern');
+    if (toKudu && kudu.ownKeys.some(({ tables, key }) => errorIn([tables]) || key.length === 0)) return t('badKeys');
     if (!isComplete) return t('incomplete');
     if ([inSource, inTarget].some(({ data, error }) => !data && !error)) return common('loading');
     return atStake && form.agreed !== stake ? t('mustAgree') : undefined;
@@ -129,7 +149,7 @@ export function WholeDatabasesDialog({
       {...ABOUT_BELOW}
       label={t(key)}
       description={t(`${key}About`)}
-      data={key === 'tables' ? inSource.data?.map((database) => `${exactName(database)}.*`) : []}
+      data={key === 'tables' ? inSource.data?.map((listed) => `${exactName(listed)}.*`) : []}
       limit={50}
       value={form[key]}
       error={errorIn(form[key]) && t('badPattern')}
@@ -165,23 +185,43 @@ export function WholeDatabasesDialog({
           onChange={(to) => set({ to: to ?? undefined })}
         />
         {patterns('tables')}
-        <Autocomplete
-          {...ABOUT_BELOW}
-          label={t('database')}
-          description={t('databaseAbout')}
-          data={inTarget.data}
-          limit={50}
-          value={form.database}
-          onChange={(database) => set({ database })}
-        />
+        {toKudu ? (
+          <TextInput
+            {...ABOUT_BELOW}
+            label={t('names')}
+            description={t('tableAbout')}
+            value={kudu.names}
+            onChange={({ target }) => set({ kudu: { ...kudu, names: target.value } })}
+          />
+        ) : (
+          <Autocomplete
+            {...ABOUT_BELOW}
+            label={t('database')}
+            description={t('databaseAbout')}
+            data={inTarget.data}
+            limit={50}
+            value={form.database}
+            onChange={(typed) => set({ database: typed })}
+          />
+        )}
         {patterns('exclude')}
-        <TextInput
-          {...ABOUT_BELOW}
-          label={t('table')}
-          description={t('tableAbout')}
-          value={form.table}
-          onChange={({ target }) => set({ table: target.value })}
-        />
+        {toKudu ? (
+          <TagsInput
+            {...ABOUT_BELOW}
+            label={t('key')}
+            description={t('keyAbout')}
+            value={kudu.key}
+            onChange={(key) => set({ kudu: { ...kudu, key } })}
+          />
+        ) : (
+          <TextInput
+            {...ABOUT_BELOW}
+            label={t('table')}
+            description={t('tableAbout')}
+            value={form.table}
+            onChange={({ target }) => set({ table: target.value })}
+          />
+        )}
         <Select
           label={t('way')}
           data={optionsOf(WAYS, wayName).map((option) => ({
@@ -211,6 +251,7 @@ export function WholeDatabasesDialog({
         )}
         <TextInput label={t('name')} value={name} onChange={({ target }) => set({ name: target.value })} />
       </SimpleGrid>
+      {toKudu && <OwnKeys keys={kudu.ownKeys} onChange={(ownKeys) => set({ kudu: { ...kudu, ownKeys } })} />}
       {canRepair && (
         <Checkbox
           label={t('repairs')}

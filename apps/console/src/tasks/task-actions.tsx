@@ -11,6 +11,7 @@ import { rolesWith } from '@tidegate/access';
 import { useEffect, useState, type ReactNode } from 'react';
 import { usePages, useSend } from '../api/hooks.ts';
 import { useGo, useHref } from '../shell/location.ts';
+import { StreamActions } from '../streams/stream-actions.tsx';
 import { COMMON } from '../text/common.ts';
 import { useText, type Phrases } from '../text/language.ts';
 import { Action, Dialog, DialogAction } from '../ui/action.tsx';
@@ -117,25 +118,32 @@ export function TaskActions({ task }: { task: OpenTask }): ReactNode {
       >
         {t('transfer')}
       </DialogAction>
-      <Action
-        icon={task.paused ? IconPlayerTrackNext : IconPlayerPause}
-        whyNot={whyNot('change Task')}
-        loading={pause.isPending}
-        onClick={() => pause.mutate({ path: { task: task.id }, body: { paused: !task.paused } })}
-      >
-        {t(task.paused ? 'resume' : 'pause')}
-      </Action>
+      {/* A stream has Stop, and needs this only to undo a pause. */}
+      {(!task.stream || task.paused) && (
+        <Action
+          icon={task.paused ? IconPlayerTrackNext : IconPlayerPause}
+          whyNot={whyNot('change Task')}
+          loading={pause.isPending}
+          onClick={() => pause.mutate({ path: { task: task.id }, body: { paused: !task.paused } })}
+        >
+          {t(task.paused ? 'resume' : 'pause')}
+        </Action>
+      )}
       <Action icon={IconPencil} whyNot={whyNot('change Task')} href={href('new-task', { task: task.id })}>
         {t('edit')}
       </Action>
-      <DialogAction
-        variant="filled"
-        icon={IconPlayerPlay}
-        whyNot={whyNot('run Task')}
-        dialog={(close) => <RunNowDialog task={task} onClose={close} />}
-      >
-        {t('run')}
-      </DialogAction>
+      {task.stream ? (
+        <StreamActions task={task} stream={task.stream} />
+      ) : (
+        <DialogAction
+          variant="filled"
+          icon={IconPlayerPlay}
+          whyNot={whyNot('run Task')}
+          dialog={(close) => <RunNowDialog task={task} onClose={close} />}
+        >
+          {t('run')}
+        </DialogAction>
+      )}
     </>
   );
 }

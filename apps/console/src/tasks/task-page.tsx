@@ -9,12 +9,15 @@ import { Cursors } from '../changes/cursors.tsx';
 import { DRIFT_WORDS } from '../drift/change-columns.tsx';
 import { DriftHistory } from '../drift/history.tsx';
 import { useHref, useQueryState } from '../shell/location.ts';
+import { StreamFigures, StreamNotice } from '../streams/standing.tsx';
+import { STREAM_WORDS, StreamTags } from '../streams/state.tsx';
+import { StreamTabs } from '../streams/stream-tabs.tsx';
 import { COMMON } from '../text/common.ts';
 import { useText, type Phrases } from '../text/language.ts';
 import { Action } from '../ui/action.tsx';
 import { Facts, Page, Section } from '../ui/page.tsx';
 import { Empty, Loaded, Notice } from '../ui/states.tsx';
-import { Tag, Time, To } from '../ui/values.tsx';
+import { Mono, Tag, Time, To } from '../ui/values.tsx';
 import { Calendar } from './calendar/calendar.tsx';
 import type { OpenTask } from './open-task.ts';
 import { TaskActions } from './task-actions.tsx';
@@ -39,6 +42,9 @@ const TEXT = {
   next: ['Next run', '下次运行'],
   waits: ['Waits for', '依赖任务'],
   owner: ['Owner', '负责人'],
+  since: ['In this state since', '进入当前状态'],
+  worker: ['Worker', '工作进程'],
+  stream: STREAM_WORDS.stream,
   unnamed: ['This link names no task', '该链接未指定任务'],
   all: ['All tasks', '全部任务'],
 } satisfies Phrases;
@@ -61,11 +67,20 @@ function Ends({ tables, steps }: { tables: string[]; steps: TaskStep[] }): React
 function TaskFacts({ task, steps }: { task: OpenTask; steps: TaskSteps }): ReactNode {
   const [t, common] = [useText(TEXT), useText(COMMON)];
   const upstream = task.settings.wait_for?.tasks ?? [];
+  const { stream } = task;
+  const timing: [string, ReactNode][] = stream
+    ? [
+        [t('since'), <Time key="since" at={stream.since} />],
+        [t('worker'), stream.owner && <Mono key="worker">{stream.owner}</Mono>],
+      ]
+    : [
+        [t('schedule'), <Schedule key="cron" cron={task.cron} />],
+        [t('next'), <Time key="next" at={task.nextTickAt} zone={task.timezone} seconds={false} />],
+      ];
   const items: [string, ReactNode][] = [
     [common('source'), <Ends key="reads" tables={task.reads} steps={steps.sources} />],
     [common('target'), <Ends key="writes" tables={task.writes} steps={steps.sinks} />],
-    [t('schedule'), <Schedule key="cron" cron={task.cron} />],
-    [t('next'), <Time key="next" at={task.nextTickAt} zone={task.timezone} seconds={false} />],
+    ...timing,
     [
       t('owner'),
       <span key="owner" title={task.owner.email}>
@@ -89,65 +104,82 @@ function TaskFacts({ task, steps }: { task: OpenTask; steps: TaskSteps }): React
   );
 }
 
-function TaskView({ task }: { task: OpenTask }): ReactNode {
+function RunTabs({ task }: { task: OpenTask }): ReactNode {
   const t = useText(TEXT);
   const [query, set] = useQueryState<'tab' | 'version'>();
   const { tracking } = task.settings;
   const tabs = TABS.filter((name) => name !== 'changes' || tracking);
   const tab = tabs.find((name) => name === query.tab) ?? tabs[0];
+  return (
+    <Tabs value={tab} keepMounted={false} onChange={(chosen) => set({ tab: chosen ?? undefined, version: undefined })}>
+      <Tabs.List mb="md">
+        {tabs.map((name) => (
+          <Tabs.Tab key={name} value={name}>
+            {t(name)}
+          </Tabs.Tab>
+        ))}
+      </Tabs.List>
+      <Tabs.Panel value="changes">
+        <Stack>
+          {tracking === 'cursor' && <Cursors task={task} />}
+          <Comparisons task={task} />
+          <TaskRuns task={task} isBrief />
+        </Stack>
+      </Tabs.Panel>
+      <Tabs.Panel value="calendar">
+        <Calendar key={`${task.id} ${task.interval}`} task={task} />
+      </Tabs.Panel>
+      <Tabs.Panel value="runs">
+        <TaskRuns task={task} />
+      </Tabs.Panel>
+      <Tabs.Panel value="schema">
+        <DriftHistory taskId={task.id} />
+      </Tabs.Panel>
+      <Tabs.Panel value="versions">
+        <Versions task={task} />
+      </Tabs.Panel>
+    </Tabs>
+  );
+}
+
+function TaskView({ task }: { task: OpenTask }): ReactNode {
+  const t = useText(TEXT);
   const steps = useMemo(() => readTaskSteps(task.definition), [task.definition]);
+  const { stream } = task;
   const badge = task.isDeleted ? (
     <Tag icon={IconTrash}>{t('deleted')}</Tag>
   ) : (
-    task.paused && (
-      <Tag tone="warn" icon={IconPlayerPause}>
-        {t('paused')}
-      </Tag>
-    )
+    <>
+      {stream && (
+        <Group gap={4} role="status" aria-label={t('stream')}>
+          <StreamTags stream={stream} />
+        </Group>
+      )}
+      {task.paused && (
+        <Tag tone="warn" icon={IconPlayerPause}>
+          {t('paused')}
+        </Tag>
+      )}
+    </>
   );
   return (
     <Page title={task.name} badge={badge} about={task.description} actions={<TaskActions task={task} />}>
       {task.isDeleted && <Notice tone="idle">{t('deletedText')}</Notice>}
+      {stream && <StreamNotice task={task} stream={stream} />}
       <TaskFacts task={task} steps={steps} />
+      {stream && <StreamFigures task={task} stream={stream} />}
       <TaskChain transforms={steps.transforms} />
-      <Tabs
-        value={tab}
-        keepMounted={false}
-        onChange={(chosen) => set({ tab: chosen ?? undefined, version: undefined })}
-      >
-        <Tabs.List mb="md">
-          {tabs.map((name) => (
-            <Tabs.Tab key={name} value={name}>
-              {t(name)}
-            </Tabs.Tab>
-          ))}
-        </Tabs.List>
-        <Tabs.Panel value="changes">
-          <Stack>
-            {tracking === 'cursor' && <Cursors task={task} />}
-            <Comparisons task={task} />
-            <TaskRuns task={task} isBrief />
-          </Stack>
-        </Tabs.Panel>
-        <Tabs.Panel value="calendar">
-          <Calendar key={`${task.id} ${task.interval}`} task={task} />
-        </Tabs.Panel>
-        <Tabs.Panel value="runs">
-          <TaskRuns task={task} />
-        </Tabs.Panel>
-        <Tabs.Panel value="schema">
-          <DriftHistory taskId={task.id} />
-        </Tabs.Panel>
-        <Tabs.Panel value="versions">
-          <Versions task={task} />
-        </Tabs.Panel>
-      </Tabs>
+      {stream ? <StreamTabs task={task} stream={stream} sinks={steps.sinks} /> : <RunTabs task={task} />}
     </Page>
   );
 }
 
 function NamedTask({ name }: { name: string }): ReactNode {
-  const details = useGet('tasks/{task}', { path: { task: name } }, { poll: (task) => (task ? 10_000 : false) });
+  const details = useGet(
+    'tasks/{task}',
+    { path: { task: name } },
+    { poll: (task) => (task ? (task.stream ? 2000 : 10_000) : false) },
+  );
   const { id = '', definition } = details.data ?? {};
   const standing = useGet('tasks/{task}/standing', { path: { task: id } }, { enabled: id !== '', poll: 3000 });
   const settings = useMemo(() => (definition === undefined ? undefined : readTaskSettings(definition)), [definition]);

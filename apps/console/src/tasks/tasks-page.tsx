@@ -10,6 +10,7 @@ import { STATUS_NAMES } from '../runs/status.tsx';
 import { PAGE_NAMES } from '../shell/frame.tsx';
 import { useQueryState } from '../shell/location.ts';
 import { useSession, useWhyNot } from '../shell/session.ts';
+import { STREAM_WORDS, StreamTags, useLagText } from '../streams/state.tsx';
 import { COMMON } from '../text/common.ts';
 import { useFormat } from '../text/format.ts';
 import { useText, type Phrases } from '../text/language.ts';
@@ -33,6 +34,12 @@ const TEXT = {
   notPaused: ['Not paused', '未暂停'],
   paused: ['Paused', '已暂停'],
   datasource: ['Datasource', '数据源'],
+  kind: ['Kind', '类型'],
+  stream: STREAM_WORDS.stream,
+  streams: ['Streams', '流式任务'],
+  notStreams: ['Not streams', '批量任务'],
+  lag: ['Lag: {lag}', '积压：{lag}'],
+  lastBatch: ['Last batch {when}', '最近批次：{when}'],
   mine: ['Only mine', '只看我的'],
   none: ['No tasks yet', '暂无任务'],
   noneText: [
@@ -42,7 +49,7 @@ const TEXT = {
 } satisfies Phrases;
 
 function useColumns(): Column<Schemas['TaskSummary']>[] {
-  const [t, format, whyNot] = [useText(TEXT), useFormat(), useWhyNot()];
+  const [t, format, whyNot, lagOf] = [useText(TEXT), useFormat(), useWhyNot(), useLagText()];
   return [
     {
       title: t('flow'),
@@ -59,9 +66,9 @@ function useColumns(): Column<Schemas['TaskSummary']>[] {
     },
     {
       title: t('schedule'),
-      cell: ({ cron, timezone }) => (
+      cell: ({ cron, timezone, stream }) => (
         <div style={{ whiteSpace: 'nowrap' }}>
-          <Schedule cron={cron} />
+          {stream ? t('stream') : <Schedule cron={cron} />}
           {cron && (
             <Text size="xs" c="dimmed">
               {timezone}
@@ -70,8 +77,27 @@ function useColumns(): Column<Schemas['TaskSummary']>[] {
         </div>
       ),
     },
-    { title: t('last'), cell: ({ recent }) => <LastResult recent={recent} /> },
-    { title: t('recent'), cell: ({ recent }) => <RunStrip recent={recent} /> },
+    {
+      title: t('last'),
+      cell: ({ recent, stream }) => (stream ? <StreamTags stream={stream} /> : <LastResult recent={recent} />),
+    },
+    {
+      title: t('recent'),
+      cell({ recent, stream }) {
+        if (!stream) return <RunStrip recent={recent} />;
+        const lag = lagOf(stream);
+        return (
+          <>
+            {lag && t('lag', { lag })}
+            {stream.lastBatchAt && (
+              <Text size="xs" c="dimmed">
+                {t('lastBatch', { when: format.relative(stream.lastBatchAt) })}
+              </Text>
+            )}
+          </>
+        );
+      },
+    },
     {
       title: t('next'),
       cell: ({ nextTickAt, paused, timezone }) =>
@@ -91,7 +117,11 @@ function useColumns(): Column<Schemas['TaskSummary']>[] {
     {
       title: t('on'),
       width: 70,
-      cell: (task) => <PauseSwitch task={task} whyNot={whyNot('change Task', { ownerId: task.ownerId })} />,
+      // A stream is started and stopped on its page. An "on" beside a stopped one would mislead.
+      cell: (task) =>
+        (!task.stream || task.paused) && (
+          <PauseSwitch task={task} whyNot={whyNot('change Task', { ownerId: task.ownerId })} />
+        ),
     },
   ];
 }
@@ -104,11 +134,11 @@ export function TasksPage(): ReactNode {
     useText(STATUS_NAMES),
   ];
   const { tenant, access } = useSession();
-  const [filters, set] = useQueryState<'search' | 'status' | 'paused' | 'datasource' | 'mine'>();
-  const { search, paused, datasource, mine } = filters;
+  const [filters, set] = useQueryState<'search' | 'status' | 'paused' | 'datasource' | 'mine' | 'stream'>();
+  const { search, paused, datasource, mine, stream } = filters;
   const statuses = optionsOf(STATUS_NAMES, statusName);
   const status = statuses.find(({ value }) => value === filters.status)?.value;
-  const query = { search: search?.slice(0, 100), status, paused, datasource, mine };
+  const query = { search: search?.slice(0, 100), status, paused, datasource, mine, stream };
   const tasks = usePages('overview/tasks', { query }, { poll: 5000 });
   const datasources = useGet('datasources', { query: { limit: 500 } }, { enabled: access.can('read Datasource') });
   const names = new Set([
@@ -148,6 +178,15 @@ export function TasksPage(): ReactNode {
             { value: 'true', label: t('paused') },
           ]}
           onChange={(chosen) => set({ paused: chosen })}
+        />
+        <ChoiceFilter
+          label={t('kind')}
+          value={stream}
+          options={[
+            { value: 'true', label: t('streams') },
+            { value: 'false', label: t('notStreams') },
+          ]}
+          onChange={(chosen) => set({ stream: chosen })}
         />
         {names.size > 0 && (
           <ChoiceFilter

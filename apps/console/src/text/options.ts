@@ -1,7 +1,9 @@
 import { OF_DATABASE_SOURCES } from './database-source-options.ts';
 import { OF_FILES } from './file-options.ts';
+import { OF_IMPALA_AND_KUDU } from './kudu-options.ts';
 import { useLanguage } from './language.ts';
 import { OF_REDIS } from './redis-options.ts';
+import { OF_STREAMS } from './stream-options.ts';
 import { OF_TRANSFORMS } from './transform-options.ts';
 
 /** Chinese for the titles and descriptions in the server's schemas, by their English. */
@@ -9,7 +11,9 @@ export const CHINESE = new Map<string, string>(
   Object.entries({
     ...OF_DATABASE_SOURCES,
     ...OF_FILES,
+    ...OF_IMPALA_AND_KUDU,
     ...OF_REDIS,
+    ...OF_STREAMS,
     ...OF_TRANSFORMS,
     'hive://user:password@host:port/database?webhdfs=host:port, a JDBC URL or an object.':
       'hive://user:password@host:port/database?webhdfs=host:port、JDBC URL 或对象。',

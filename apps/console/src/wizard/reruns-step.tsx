@@ -66,6 +66,7 @@ const TEXT = {
     'Each run reads the source and writes its keys anew. Other keys stay until they expire.',
     '每次运行读取源端并重写对应的键。其他键保留至过期为止。',
   ],
+  messages: ['Each run reads the source and adds its rows to the topic.', '每次运行读取源端，并将数据追加到主题。'],
   alsoDeletes: [
     'Your pre_sql deletes rows too, so those are replaced as well.',
     '你的 pre_sql 也会删除数据，这些行同样会被替换。',
@@ -191,7 +192,7 @@ export function RerunsStep(props: StepProps): ReactNode {
   if (!isKeyed(props.view.sink)) return <RerunChoices {...props} />;
   return (
     <>
-      <Notice tone="idle">{t('keys')}</Notice>
+      <Notice tone="idle">{t(props.view.sink.type === 'kafka' ? 'messages' : 'keys')}</Notice>
       <DriftPolicyChoice {...props} />
     </>
   );

@@ -8,12 +8,13 @@ import { useKindName } from '../transforms/kinds.ts';
 import { Action } from '../ui/action.tsx';
 import { Diff } from '../ui/diff.tsx';
 import { Facts, Section } from '../ui/page.tsx';
-import { Failure } from '../ui/states.tsx';
+import { Failure, Notice } from '../ui/states.tsx';
 import { Mono } from '../ui/values.tsx';
 import { Footer } from './footer.tsx';
 import { diffOf } from './model/changes.ts';
 import { dialectOf } from './model/dialect.ts';
 import { TaskFile } from './model/document.ts';
+import { readsRecords, topicsText } from './model/endless.ts';
 import { isFiles } from './model/files.ts';
 import { targetText } from './model/names.ts';
 import { rerunOf } from './model/reruns.ts';
@@ -22,6 +23,7 @@ import { Planning, PlanProblem, withoutLine } from './plan-state.tsx';
 import { PlanView } from './plan-view.tsx';
 import { rerunNameOf, RERUN_NAMES } from './reruns-step.tsx';
 import { paceOf, PACES } from './schedule-step.tsx';
+import { USUAL_STREAM } from './stream/batches-step.tsx';
 import type { Draft, StepProps } from './use-draft.ts';
 import { useSave } from './use-save.ts';
 import { useTarget } from './use-target.ts';
@@ -46,6 +48,20 @@ const TEXT = {
     'What a run of this date does. Nothing has been written yet.',
     '该日期的运行将执行以下操作。目前尚未写入任何数据。',
   ],
+  streamAbout: [
+    'What each batch does. Nothing has been written yet.',
+    '每个批次将执行以下操作。目前尚未写入任何数据。',
+  ],
+  every: ['Batch interval', '批次间隔'],
+  rejects: ['Rejects', '拒收记录'],
+  stop: ['Stop the task', '停止任务'],
+  skip: ['Are dropped', '丢弃'],
+  restarts: [
+    'The stream is started, so saving restarts it from its position.',
+    '该流式任务已启动，保存后将从当前位点重启。',
+  ],
+  createAndStart: ['Create and start', '创建并启动'],
+  saveAndStart: ['Save and start', '保存并启动'],
   date: ['Date to load', '加载日期'],
   mustAgree: ['Agree to replace its rows, or choose another target.', '请确认替换该表的数据，或选择其他目标表。'],
   invalid: ['Mend the problem shown above first.', '请先解决上方提示的问题。'],
@@ -58,9 +74,11 @@ const TEXT = {
   saveAndRerun: ['Save and rerun', '保存并重跑'],
 } satisfies Phrases;
 
+const placeOf = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join(' / ');
+
 function Summary({ draft, view }: StepProps): ReactNode {
   const [t, rerunName, paceName] = [useText(TEXT), useText(RERUN_NAMES), useText(PACES)];
-  const { source, transforms, sink, schedule, compare, timezone } = view;
+  const { source, transforms, sink, schedule, compare, timezone, stream, rejects } = view;
   const kindName = useKindName();
   const chain: [string, ReactNode] = [t('through'), transforms.map(({ type }) => kindName(type)).join(' → ')];
   const comparison: [string, ReactNode] = [
@@ -68,6 +86,22 @@ function Summary({ draft, view }: StepProps): ReactNode {
     <Schedule key="compare" cron={compare?.cron ?? null} />,
   ];
   const [rerun, pace] = [rerunOf(view), paceOf(schedule?.cron)];
+  const read = source.table ?? source.path ?? (readsRecords(source) ? topicsText(source) : t('query'));
+  const rejected: [string, ReactNode] = [
+    t('rejects'),
+    rejects ? (
+      <Mono key="rejects">{placeOf(rejects.connection, rejects.table ?? rejects.path)}</Mono>
+    ) : (
+      t(source['bad_records'] === 'skip' ? 'skip' : 'stop')
+    ),
+  ];
+  const timing: [string, ReactNode][] = draft.isStream
+    ? [[t('every'), `${stream?.every ?? `${USUAL_STREAM.every}s`} · ${timezone}`]]
+    : [
+        [t('reruns'), rerun && rerunName(rerunNameOf(rerun, view))],
+        ...(compare ? [comparison] : []),
+        [t('schedule'), `${pace === 'custom' ? schedule?.cron : paceName(pace)} · ${timezone}`],
+      ];
   return (
     <Section title={t('task')}>
       <Stack>
@@ -85,15 +119,11 @@ function Summary({ draft, view }: StepProps): ReactNode {
         </SimpleGrid>
         <Facts
           items={[
-            [
-              t('from'),
-              <Mono key="from">{`${source.connection ?? ''} / ${source.table ?? source.path ?? t('query')}`}</Mono>,
-            ],
+            [t('from'), <Mono key="from">{placeOf(source.connection, read)}</Mono>],
             ...(transforms.length > 0 ? [chain] : []),
-            [t('to'), targetText(sink) && <Mono key="to">{`${sink.connection ?? ''} / ${targetText(sink)}`}</Mono>],
-            [t('reruns'), rerun && rerunName(rerunNameOf(rerun, view))],
-            ...(compare ? [comparison] : []),
-            [t('schedule'), `${pace === 'custom' ? schedule?.cron : paceName(pace)} · ${timezone}`],
+            [t('to'), targetText(sink) && <Mono key="to">{placeOf(sink.connection, targetText(sink))}</Mono>],
+            ...(readsRecords(source) ? [rejected] : []),
+            ...timing,
           ]}
         />
       </Stack>
@@ -111,7 +141,8 @@ export function ReviewStep({
   onSaved(this: void): void;
 }): ReactNode {
   const t = useText(TEXT);
-  const { view, task, rerun, base, text, live, settings, dateError } = draft;
+  const { view, task, rerun, base, text, live, settings, dateError, isStream } = draft;
+  const isStarted = isStream && task?.stream?.isWanted === true;
   const { save, pending, error, repeated } = useSave(draft, onSaved);
   const [agreedFor, setAgreedFor] = useState<string>();
   const target = useTarget(draft.sinkEnd, view, task?.name);
@@ -164,6 +195,7 @@ export function ReviewStep({
           )}
         </Section>
       )}
+      {isStarted && !isUnchanged && <Notice tone="idle">{t('restarts')}</Notice>}
       {view && (
         <>
           <Summary draft={draft} view={view} />
@@ -182,19 +214,21 @@ export function ReviewStep({
       )}
       <Section
         title={t('plan')}
-        about={t('planAbout')}
+        about={t(isStream ? 'streamAbout' : 'planAbout')}
         actions={
           <Group gap="md">
             <Planning draft={draft} />
-            <TextInput
-              size="xs"
-              label={t('date')}
-              styles={{ root: { display: 'flex', alignItems: 'center', gap: 8 } }}
-              readOnly={rerun !== undefined}
-              error={dateError !== undefined}
-              value={draft.date}
-              onChange={({ target }) => draft.setDate(target.value)}
-            />
+            {!isStream && (
+              <TextInput
+                size="xs"
+                label={t('date')}
+                styles={{ root: { display: 'flex', alignItems: 'center', gap: 8 } }}
+                readOnly={rerun !== undefined}
+                error={dateError !== undefined}
+                value={draft.date}
+                onChange={({ target }) => draft.setDate(target.value)}
+              />
+            )}
           </Group>
         }
       >
@@ -206,13 +240,13 @@ export function ReviewStep({
       <Footer left={back} above={<Failure error={error && withoutLine(error)} />}>
         {task && !rerun ? (
           <>
-            {button('run', t('saveAndRun'), false)}
+            {!isStarted && button('run', t(isStream ? 'saveAndStart' : 'saveAndRun'), false)}
             {button('open', t('save'), true)}
           </>
         ) : (
           <>
             {button('open', t(task ? 'save' : 'create'), false)}
-            {button('run', t(task ? 'saveAndRerun' : 'createAndRun'), true)}
+            {button('run', t(task ? 'saveAndRerun' : isStream ? 'createAndStart' : 'createAndRun'), true)}
           </>
         )}
       </Footer>

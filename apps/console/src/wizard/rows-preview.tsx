@@ -20,7 +20,7 @@ const TEXT = {
   date: ['Date', '日期'],
   counts: ['{count} column|{count} columns', '{count} 个字段'],
   sample: ['From the first rows of the source, so totals are partial.', '基于源端的前若干行，汇总值并不完整。'],
-  noRows: ['No rows for this date', '该日期没有数据'],
+  noRows: ['There are no rows', '没有数据'],
   noneLeft: ['None of the first rows gets this far', '前若干行中没有数据到达这一步'],
   blocked: ['The rows show once the marked step is mended', '修正标记的步骤后，这里会显示数据'],
 } satisfies Phrases;
@@ -81,15 +81,17 @@ export function RowsPreview({ draft, title, preview, marks, gone = [], fault, li
       actions={
         <>
           {isBusy && <Loader size={14} role="status" aria-busy aria-label={common('loading')} />}
-          <TextInput
-            size="xs"
-            label={t('date')}
-            styles={{ root: { display: 'flex', alignItems: 'center', gap: 8 }, input: { width: 132 } }}
-            readOnly={draft.rerun !== undefined}
-            error={draft.dateError !== undefined}
-            value={draft.date}
-            onChange={({ target }) => draft.setDate(target.value)}
-          />
+          {!draft.isStream && (
+            <TextInput
+              size="xs"
+              label={t('date')}
+              styles={{ root: { display: 'flex', alignItems: 'center', gap: 8 }, input: { width: 132 } }}
+              readOnly={draft.rerun !== undefined}
+              error={draft.dateError !== undefined}
+              value={draft.date}
+              onChange={({ target }) => draft.setDate(target.value)}
+            />
+          )}
         </>
       }
     >

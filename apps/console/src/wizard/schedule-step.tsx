@@ -7,6 +7,7 @@ import { DataTable } from '../ui/data-table.tsx';
 import { Section } from '../ui/page.tsx';
 import { Empty, Failure, Notice } from '../ui/states.tsx';
 import { Mono, Time } from '../ui/values.tsx';
+import { UNDER_INPUT } from './column-choice.tsx';
 import { partsRead, unitOf } from './model/dates.ts';
 import type { Path } from './model/document.ts';
 import { CRONS } from './model/pace.ts';
@@ -39,6 +40,7 @@ const TEXT = {
   cronAbout: ['Minute, hour, day, month, weekday', '分、时、日、月、星期'],
   zone: ['Time zone', '时区'],
   zoneAbout: ['Of the schedule, and of source times that have none', '用于调度，也用于解读源端不带时区的时间'],
+  streamZoneAbout: ['Of partitions, and of times that have none', '用于分区，也用于解读不带时区的时间'],
   interval: ['Each run loads', '每次运行加载的周期'],
   fromCron: ['As the cron implies', '由 Cron 推断'],
   late: ['If data is late or a run fails', '数据延迟或运行失败时'],
@@ -102,11 +104,40 @@ function NextTimes({ settings, text }: { settings: TaskSettings; text: string })
   );
 }
 
+export function TimeZone({ draft, view: { timezone } }: StepProps): ReactNode {
+  const t = useText(TEXT);
+  return (
+    <Select
+      {...UNDER_INPUT}
+      label={t('zone')}
+      description={t(draft.isStream ? 'streamZoneAbout' : 'zoneAbout')}
+      searchable
+      limit={100}
+      data={[...new Set([timezone, 'UTC', ...Intl.supportedValuesOf('timeZone')])]}
+      value={timezone}
+      onChange={(zone) => zone && draft.setZone(zone)}
+    />
+  );
+}
+
+export function AlertChannels({ draft, view: { alerts } }: StepProps): ReactNode {
+  const t = useText(TEXT);
+  const channels = useGet('channels', { query: { limit: 500 } }).data?.items.map(({ name }) => name) ?? [];
+  return (
+    <MultiSelect
+      label={t('alerts')}
+      nothingFoundMessage={t('noChannels')}
+      data={[...new Set([...channels, ...alerts])]}
+      value={alerts}
+      onChange={(names) => draft.edit((file) => file.set(['alerts'], names.length > 0 ? names : undefined))}
+    />
+  );
+}
+
 export function ScheduleStep({ draft, view }: StepProps): ReactNode {
   const [t, paceName] = [useText(TEXT), useText(PACES)];
-  const channels = useGet('channels', { query: { limit: 500 } }).data?.items.map(({ name }) => name) ?? [];
   const [isCustom, setCustom] = useState(false);
-  const { schedule, timezone, alerts } = view;
+  const { schedule } = view;
   const set = (path: Path, value: unknown): void => draft.edit((file) => file.set(path, value));
   function choose(pace: Pace): void {
     setCustom(pace === 'custom');
@@ -137,16 +168,7 @@ export function ScheduleStep({ draft, view }: StepProps): ReactNode {
             value={schedule?.cron ?? ''}
             onChange={({ target }) => set(['schedule', 'cron'], target.value)}
           />
-          <Select
-            {...order}
-            label={t('zone')}
-            description={t('zoneAbout')}
-            searchable
-            limit={100}
-            data={[...new Set([timezone, 'UTC', ...Intl.supportedValuesOf('timeZone')])]}
-            value={timezone}
-            onChange={(zone) => zone && draft.setZone(zone)}
-          />
+          <TimeZone draft={draft} view={view} />
           <Select
             label={t('interval')}
             data={[{ value: '', label: t('fromCron') }, ...INTERVAL_UNITS.map((value) => ({ value, label: value }))]}
@@ -181,13 +203,7 @@ export function ScheduleStep({ draft, view }: StepProps): ReactNode {
             value={schedule?.deadline ?? ''}
             onChange={({ target }) => set(['schedule', 'deadline'], target.value.trim() || undefined)}
           />
-          <MultiSelect
-            label={t('alerts')}
-            nothingFoundMessage={t('noChannels')}
-            data={[...new Set([...channels, ...alerts])]}
-            value={alerts}
-            onChange={(names) => set(['alerts'], names.length > 0 ? names : undefined)}
-          />
+          <AlertChannels draft={draft} view={view} />
         </SimpleGrid>
       </Section>
     </>

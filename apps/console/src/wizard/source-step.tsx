@@ -9,11 +9,13 @@ import { To } from '../ui/values.tsx';
 import { FileReading, PathForm } from './file-source.tsx';
 import { chooseQuery } from './model/defaults.ts';
 import { SOURCE } from './model/document.ts';
+import { readsRecords } from './model/endless.ts';
 import { formatOfName, isFiles } from './model/files.ts';
 import { selectOf } from './model/sql.ts';
 import { OtherOptions } from './other-options.tsx';
 import { SourceTree } from './source-tree.tsx';
 import { SplitFields } from './split-fields.tsx';
+import { RecordSource } from './stream/record-source.tsx';
 import { TablePreview } from './table-preview.tsx';
 import type { StepProps } from './use-draft.ts';
 import { hasOption, type End } from './use-surroundings.ts';
@@ -23,6 +25,7 @@ const TEXT = {
   table: ['A table', '选择表'],
   query: ['A query', '编写查询'],
   path: ['A file or folder', '文件或目录'],
+  stream: ['A stream', '消息流'],
   datasource: ['Datasource', '数据源'],
   queryLabel: ['Query', '查询语句'],
   queryAbout: [
@@ -87,7 +90,9 @@ export function SourceStep({ draft, view }: StepProps): ReactNode {
   const { table, sourceEnd } = draft;
   const { query, path, format } = view.source;
   const isLoose = path !== undefined && (!table || formatOfName(path) !== undefined);
-  const [way, setWay] = useState(isLoose ? 'path' : query === undefined ? 'table' : 'query');
+  const [streams, tabled] = [sources.filter(readsRecords), sources.filter((end) => !readsRecords(end))];
+  const isStreamed = streams.length > 0 && (readsRecords(view.source) || tabled.length === 0);
+  const [way, setWay] = useState(isStreamed ? 'stream' : isLoose ? 'path' : query === undefined ? 'table' : 'query');
   const folders = sources.filter(isFiles);
   const queryable = sources.filter((end) => hasOption(end, 'query'));
   if (sources.length === 0)
@@ -98,8 +103,8 @@ export function SourceStep({ draft, view }: StepProps): ReactNode {
         </Empty>
       </Section>
     );
-  const ways = (['table', 'query', 'path'] as const).filter(
-    (one) => ({ table: sources, query: queryable, path: folders })[one].length > 0,
+  const ways = (['table', 'query', 'path', 'stream'] as const).filter(
+    (one) => ({ table: tabled, query: queryable, path: folders, stream: streams })[one].length > 0,
   );
   const key = JSON.stringify([sourceEnd?.name, table, draft.isPicking]);
   const hasSplits = way === 'table' && hasOption(sourceEnd, 'split') && Boolean(draft.facts.data) && !draft.isPicking;
@@ -111,7 +116,7 @@ export function SourceStep({ draft, view }: StepProps): ReactNode {
     <OtherOptions
       key={key}
       draft={draft}
-      end={sourceEnd}
+      end={readsRecords(sourceEnd) ? undefined : sourceEnd}
       path={SOURCE}
       value={view.source}
       omit={[
@@ -141,6 +146,8 @@ export function SourceStep({ draft, view }: StepProps): ReactNode {
           <QueryForm draft={draft} view={view} ends={queryable} />
           {options}
         </>
+      ) : way === 'stream' ? (
+        <RecordSource draft={draft} view={view} ends={streams} />
       ) : way === 'path' ? (
         <>
           <PathForm draft={draft} view={view} ends={folders} />
@@ -150,7 +157,7 @@ export function SourceStep({ draft, view }: StepProps): ReactNode {
         <Flex gap="md" align={{ sm: 'flex-start' }} direction={{ base: 'column', sm: 'row' }}>
           <Box w={{ sm: 300 }} flex="none">
             <Section>
-              <SourceTree mostRead={draft.surroundings.mostRead} sources={sources} chosen={table} onPick={draft.pick} />
+              <SourceTree mostRead={draft.surroundings.mostRead} sources={tabled} chosen={table} onPick={draft.pick} />
             </Section>
           </Box>
           <Stack flex={1} miw={0}>

@@ -41,7 +41,7 @@ const has = (name: string, part: string): boolean => name.toLowerCase().includes
 const matching = (tables: string[], database: string, search: string): string[] =>
   tables.filter((table) => has(`${database}.${table}`, search));
 
-function Remark({ children }: { children: ReactNode }): ReactNode {
+export function Remark({ children }: { children: ReactNode }): ReactNode {
   return (
     <Text size="xs" c="dimmed" px="sm" py={4}>
       {children}
@@ -50,7 +50,7 @@ function Remark({ children }: { children: ReactNode }): ReactNode {
 }
 
 /** The tree is too narrow for the usual notice of an error. */
-function Names({
+export function Names({
   query,
   children,
 }: {

@@ -39,10 +39,12 @@ const TEXT = {
   gone: ['This table does not exist, or you may not read it.', '该表不存在，或你无权读取。'],
 } satisfies Phrases;
 
-function Sample({ table: { datasource, ...query } }: { table: TableRef }): ReactNode {
+export function Sample({ table: { datasource, ...table }, limit }: { table: TableRef; limit?: number }): ReactNode {
   const t = useText(TEXT);
   return (
-    <Loaded query={useGet('datasources/{datasource}/rows', { path: { datasource }, query }, REMOTE)}>
+    <Loaded
+      query={useGet('datasources/{datasource}/rows', { path: { datasource }, query: { ...table, limit } }, REMOTE)}
+    >
       {({ columns, rows }) => <Values label={t('sample')} names={columns} rows={rows} empty={t('noRows')} />}
     </Loaded>
   );

@@ -9,12 +9,14 @@ import { Code } from '../ui/code-editor.tsx';
 import { Section } from '../ui/page.tsx';
 import { Failure, Notice } from '../ui/states.tsx';
 import { Tag } from '../ui/values.tsx';
-import { factsOf } from './column-choice.tsx';
+import { factsOf, UNDER_INPUT } from './column-choice.tsx';
 import { FileOptions } from './file-options.tsx';
 import { MappingEditor } from './mapping-editor.tsx';
 import { dialectOf, isKeyed } from './model/dialect.ts';
 import { SINK } from './model/document.ts';
+import { readsRecords } from './model/endless.ts';
 import { isFiles } from './model/files.ts';
+import { isKudu } from './model/kudu.ts';
 import { laidOut, ownDdlOf, setPreSql } from './model/sql.ts';
 import { guessedKey } from './model/suggestions.ts';
 import { chooseTarget, dropOwnDdl, suggestKeys } from './model/target.ts';
@@ -22,6 +24,8 @@ import { OtherOptions } from './other-options.tsx';
 import { PlanProblem } from './plan-state.tsx';
 import { SettledInput } from './settled-input.tsx';
 import { SHARD_TEXT, Shards } from './shards.tsx';
+import { RejectsFields } from './stream/rejects-fields.tsx';
+import { TargetKey } from './target-key.tsx';
 import { useDatabases, useTables } from './use-catalog.ts';
 import type { StepProps } from './use-draft.ts';
 import { useTarget } from './use-target.ts';
@@ -42,6 +46,11 @@ const TEXT = {
     'Each row becomes a key, or a member of one. The keys are read back and checked.',
     '每行数据写为一个键或键中的一个成员，写入后会回读校验。',
   ],
+  aboutTopic: [
+    'Each row becomes a message. Readers of committed records see them only once they are checked.',
+    '每行数据写为一条消息。通过校验后，只读取已提交记录的消费者才能看到。',
+  ],
+  kuduName: ['In Kudu: {name}', 'Kudu 中的名称：{name}'],
   folder: ['Target folder', '目标目录'],
   isNewFolder: ['New folder, created by the first run', '新目录，将在首次运行时创建'],
   isNew: ['New table, created by the first run', '新表，将在首次运行时创建'],
@@ -106,7 +115,11 @@ function Definition({ draft, view, isNew }: StepProps & { isNew: boolean }): Rea
       </Action>
     );
   return (
-    <Section title={t('ddl')} about={t(own === undefined ? 'ddlAuto' : 'ddlOwn')} actions={action}>
+    <Section
+      title={t('ddl')}
+      about={t(own === undefined ? 'ddlAuto' : 'ddlOwn')}
+      actions={dialectOf(view.sink).hasSql && action}
+    >
       <Stack gap="xs">
         <Code
           label={t('ddl')}
@@ -133,9 +146,11 @@ export function TargetStep({ draft, view }: StepProps): ReactNode {
     const facts = factsOf(draft);
     draft.edit((file) => {
       if (next.end) chooseTarget(file, next.end, next.database, next.table || table);
-      if (isKeyed(next.end) && !toKeys) suggestKeys(file, table, facts.key ?? guessedKey(facts, table));
+      if (isKeyed(next.end) && next.end?.type !== end?.type)
+        suggestKeys(file, table, facts.key ?? guessedKey(facts, table));
     });
   };
+  const { needsKey } = dialectOf(end);
   const toFiles = isFiles(end);
   const status = toFiles ? (
     existing === null && <Tag tone="good">{t('isNewFolder')}</Tag>
@@ -149,7 +164,7 @@ export function TargetStep({ draft, view }: StepProps): ReactNode {
     <>
       <Section
         title={t(toFiles || toKeys ? 'titleFiles' : 'title')}
-        about={t(toFiles ? 'aboutFiles' : toKeys ? 'aboutKeys' : 'about')}
+        about={t(toFiles ? 'aboutFiles' : toKeys ? (end?.type === 'kafka' ? 'aboutTopic' : 'aboutKeys') : 'about')}
         actions={<Group role="status">{status}</Group>}
       >
         <Stack gap="sm">
@@ -175,15 +190,26 @@ export function TargetStep({ draft, view }: StepProps): ReactNode {
             ) : (
               !toKeys && (
                 <>
-                  <Select
-                    label={t('database')}
-                    searchable
-                    data={[...new Set([...(databases.data ?? []), database])]}
-                    value={database}
-                    onChange={(chosen) => chosen && choose({ database: chosen })}
-                  />
+                  {isKudu(end) ? (
+                    <SettledInput
+                      label={t('database')}
+                      data={databases.data}
+                      value={database}
+                      onSettle={(name) => choose({ database: name.trim() })}
+                    />
+                  ) : (
+                    <Select
+                      label={t('database')}
+                      searchable
+                      data={[...new Set([...(databases.data ?? []), database])]}
+                      value={database}
+                      onChange={(chosen) => chosen && choose({ database: chosen })}
+                    />
+                  )}
                   <SettledInput
+                    {...UNDER_INPUT}
                     label={t('table')}
+                    description={isKudu(end) && t('kuduName', { name: view.sink.table ?? '' })}
                     data={tables.data}
                     value={table}
                     onSettle={(name) => choose({ table: name.trim() })}
@@ -191,15 +217,17 @@ export function TargetStep({ draft, view }: StepProps): ReactNode {
                 </>
               )
             )}
+            {needsKey && <TargetKey draft={draft} view={view} held={existing?.key} />}
           </SimpleGrid>
           {toKeys && (
             <OtherOptions
+              key={end?.type}
               draft={draft}
               end={end}
               path={SINK}
               value={view.sink}
               omit={OWN_CONTROLS}
-              first={['value', 'expire']}
+              first={['value', 'expire', 'format', 'message_key']}
             />
           )}
           {rivals && <Notice tone="warn">{rivals}</Notice>}
@@ -213,6 +241,7 @@ export function TargetStep({ draft, view }: StepProps): ReactNode {
       )}
       {toFiles && <FileOptions draft={draft} view={view} end="sink" omit={OWN_CONTROLS} />}
       {draft.live.isCurrent && <LostScope draft={draft} view={view} columns={draft.live.source?.columns} />}
+      {readsRecords(view.source) && <RejectsFields draft={draft} view={view} />}
       <PlanProblem draft={draft} />
       <MappingEditor draft={draft} view={view} existing={toFiles ? null : existing} />
       {!toFiles && (!existing || ownDdlOf(view) !== undefined) && (
@@ -224,7 +253,7 @@ export function TargetStep({ draft, view }: StepProps): ReactNode {
         end={toFiles || toKeys ? undefined : end}
         path={SINK}
         value={view.sink}
-        omit={OWN_CONTROLS}
+        omit={needsKey ? [...OWN_CONTROLS, 'key'] : OWN_CONTROLS}
         first={existing === null && ownDdlOf(view) === undefined ? ['format'] : []}
       />
     </>

@@ -4,11 +4,13 @@ import { useMemo, useState } from 'react';
 import type { Loadable } from '../ui/states.tsx';
 import { blankTask, chooseTable, edited } from './model/defaults.ts';
 import { SINK, TaskFile, type TaskView } from './model/document.ts';
+import { readsRecords, topicOf } from './model/endless.ts';
 import { homeOf, sourceTableOf, targetText, type TableRef } from './model/names.ts';
 import { datingIn, newestComplete, type Dating, type TableFacts } from './model/partitions.ts';
 import { attempt, type Attempt } from './model/settings.ts';
 import { lacksMode } from './model/steps.ts';
 import { chooseTarget, placeText, suggestedTable } from './model/target.ts';
+import { useInference, type Inference } from './stream/use-inference.ts';
 import { useTableFacts } from './use-catalog.ts';
 import { usePlan, type LivePlan } from './use-plan.ts';
 import { hasOption, type End, type Surroundings } from './use-surroundings.ts';
@@ -28,6 +30,8 @@ export interface Draft extends Opening {
   edit(this: void, change: (file: TaskFile) => void): void;
   /** Undefined if the forms cannot show the task. */
   view: TaskView | undefined;
+  isStream: boolean;
+  inference: Inference;
   settings: Attempt<TaskSettings>;
   /** The version that the edits were made to. */
   base: Pick<TaskDetails, 'definition' | 'version'>;
@@ -81,10 +85,14 @@ export function useDraft(opening: Opening, step: string | undefined): Draft {
   const [isZoneChosen, setZoneChosen] = useState(task !== undefined);
   const [plannedSource, setPlannedSource] = useState<string>();
   const [now] = useState(() => new Date());
-  const view = useMemo(() => new TaskFile(text).shown, [text]);
+  const { view, isStream } = useMemo(() => {
+    const file = new TaskFile(text);
+    return { view: file.shown, isStream: file.isStream };
+  }, [text]);
   const settings = useMemo(() => attempt(() => readTaskSettings(text)), [text]);
   const edit: Draft['edit'] = (change) =>
     setText((old) => edited(old, change, task ? undefined : surroundings.taskNames));
+  const inference = useInference(view, edit);
 
   const sourceEnd = surroundings.sources.find(({ name }) => name === view?.source.connection);
   const table = picked ?? (view && sourceTableOf(view, homeOf(sourceEnd)));
@@ -115,7 +123,10 @@ export function useDraft(opening: Opening, step: string | undefined): Draft {
     view.sink.connection === suggested.connection &&
     targetText(view.sink) === suggested.table;
   if (isFollowing && home && !picked) {
-    const name = table?.table ?? suggested.name;
+    const name =
+      table?.table ??
+      (readsRecords(view.source) ? (topicOf(view.source) ?? view.source.connection) : undefined) ??
+      suggested.name;
     const free = suggestedTable(home, name);
     const wanted = { name, connection: home.name, table: placeText(home, home.database, free) };
     if (wanted.connection !== suggested.connection || wanted.table !== suggested.table) {
@@ -145,7 +156,11 @@ export function useDraft(opening: Opening, step: string | undefined): Draft {
     view?.transforms.length === 0 && facts.data?.details.columns.length ? facts.data.details.columns : undefined;
   const hasColumns = plannedSource === source;
   const wantsPlan =
-    lacksSize || step === 'target' || step === 'review' || (step === 'reruns' && !listed && !hasColumns);
+    lacksSize ||
+    step === 'target' ||
+    step === 'batches' ||
+    step === 'review' ||
+    (step === 'reruns' && !listed && !hasColumns);
   const planned = useMemo(() => (step === undefined ? text : plannable(text)), [text, step]);
   const live = usePlan(planned, date, wantsPlan && timing !== undefined && !dateError && isDated);
   if (live.isCurrent && !hasColumns) setPlannedSource(source);
@@ -161,6 +176,8 @@ export function useDraft(opening: Opening, step: string | undefined): Draft {
     setText,
     edit,
     view,
+    isStream,
+    inference,
     settings,
     base,
     setBase,
@@ -171,7 +188,7 @@ export function useDraft(opening: Opening, step: string | undefined): Draft {
     columns: listed ?? (hasColumns ? (live.source?.columns ?? []) : undefined),
     dating,
     pick,
-    isPicking: picked !== undefined || (isFollowing && !isKnown),
+    isPicking: picked !== undefined || inference.isBusy || (isFollowing && !isKnown),
     date,
     dateError,
     isDated,

@@ -9,6 +9,7 @@ import type { Draft } from './use-draft.ts';
 
 const TEXT = {
   notStarted: ['The task is saved, but the run did not start', '任务已保存，但运行未能启动'],
+  stopped: ['The stream is saved, but it did not start', '流式任务已保存，但未能启动'],
 } satisfies Phrases;
 
 export interface Saving {
@@ -22,11 +23,12 @@ export interface Saving {
 
 const isConflict = (error: unknown): boolean => error instanceof RequestError && error.code === 'edited_meanwhile';
 
-export function useSave({ task, rerun, text: definition, base, date }: Draft, onSaved: () => void): Saving {
+export function useSave({ task, rerun, text: definition, base, date, isStream }: Draft, onSaved: () => void): Saving {
   const [t, go, refresh] = [useText(TEXT), useGo(), useRefresh()];
   const quiet = { showsError: true };
   const [create, update] = [useSend('post', 'tasks', quiet), useSend('put', 'tasks/{task}', quiet)];
   const [start, again] = [useSend('post', 'tasks/{task}/runs', quiet), useSend('post', 'runs/{run}/rerun', quiet)];
+  const startStream = useSend('post', 'tasks/{task}/stream/start', quiet);
   const [pending, setPending] = useState<Saving['pending']>();
   const [repeated, setRepeated] = useState<Saving['repeated']>();
 
@@ -43,13 +45,14 @@ export function useSave({ task, rerun, text: definition, base, date }: Draft, on
   async function run(saved: TaskDetails, appendAgain = false): Promise<void> {
     const openTask = (): void => go('task', { name: saved.name });
     try {
+      if (isStream) return await startStream.mutateAsync({ path: { task: saved.id } }).then(openTask);
       go('run', { id: (await startRun(saved, appendAgain)).id });
     } catch (error) {
       if (!(error instanceof Error)) throw error;
       if (isRepeatedAppend(error)) return setRepeated({ confirm: () => void run(saved, true), cancel: openTask });
       notify({
         color: 'red',
-        title: t('notStarted'),
+        title: t(isStream ? 'stopped' : 'notStarted'),
         message: error.message,
       });
       openTask();

@@ -7,6 +7,7 @@ import type { Loadable } from '../ui/states.tsx';
 import { dialectOf, isKeyed } from './model/dialect.ts';
 import type { TaskFile, TaskView } from './model/document.ts';
 import { isFiles } from './model/files.ts';
+import { isKudu } from './model/kudu.ts';
 import { sameName, targetParts, type TableRef } from './model/names.ts';
 import { chooseTarget, suggestedDatabase, suggestedFolder, suggestedPlace, type Home } from './model/target.ts';
 import { useDatabases, useTable } from './use-catalog.ts';
@@ -33,6 +34,16 @@ function useDatabaseChoice({
   const { member } = useSession();
   return (end, open, source) => {
     const used = written.filter(({ datasource }) => datasource === end.name).map(({ database }) => database);
+    // A database of Kudu is only a prefix. The source's own could name the very table that Impala reads.
+    const prefixed = `ods_${source}`;
+    if (
+      isKudu(end) &&
+      used.length === 0 &&
+      source &&
+      /^\w+$/.test(source) &&
+      mayUse(member, end.name, 'write', prefixed)
+    )
+      return prefixed;
     return isFiles(end)
       ? suggestedFolder(open, used, (folder) => mayUse(member, end.name, 'write', folder))
       : suggestedDatabase(open, used, source);
@@ -73,7 +84,7 @@ export function useFittingDatabase(
       const { database, table } = targetParts(file.shown?.sink);
       // A folder that is named like the old database may well be the one that is read.
       if (table && (isFiles(movedTo) || !open.includes(database)))
-        chooseTarget(file, movedTo, choose(movedTo, open) ?? database, table);
+        chooseTarget(file, movedTo, choose(movedTo, open, isKudu(movedTo) ? database : undefined) ?? database, table);
     });
   }
   return setMovedTo;

@@ -8,11 +8,13 @@ import { Action, DialogAction } from '../ui/action.tsx';
 import { Page } from '../ui/page.tsx';
 import { Conflict } from './conflict.tsx';
 import { Footer } from './footer.tsx';
-import { lacksMode, reachedStep, stepBeside, STEPS, stepToMend, type Step } from './model/steps.ts';
+import { readsRecords } from './model/endless.ts';
+import { lacksMode, reachedStep, stepBeside, STEPS, stepsOf, stepToMend, type Step } from './model/steps.ts';
 import { RerunsStep } from './reruns-step.tsx';
 import { ReviewStep } from './review-step.tsx';
 import { ScheduleStep } from './schedule-step.tsx';
 import { SourceStep } from './source-step.tsx';
+import { BatchesStep } from './stream/batches-step.tsx';
 import { TargetStep } from './target-step.tsx';
 import { TransformStep } from './transform/transform-step.tsx';
 import { useDraft, type Opening } from './use-draft.ts';
@@ -23,8 +25,8 @@ const TEXT = {
   create: ['New task', '新建任务'],
   edit: ['Edit {name}', '编辑 {name}'],
   aboutNew: [
-    'Pick a table. Everything else is filled in, and yours to change.',
-    '选择一张表即可，其余设置会自动填好，也都可以修改。',
+    'Pick a table or a topic. Everything else is filled in, and yours to change.',
+    '选择一张表或一个主题即可，其余设置会自动填好，也都可以修改。',
   ],
   aboutEdit: ['Version {version}. Saving makes a new version.', '当前为版本 {version}，保存后将生成新版本。'],
   aboutRerun: [
@@ -40,6 +42,7 @@ const TEXT = {
   target: ['Target and columns', '目标表与字段'],
   reruns: ['Reruns and checks', '重跑与校验'],
   schedule: ['Schedule', '调度'],
+  batches: ['Batches and alerts', '批次与告警'],
   review: ['Review', '确认'],
   steps: ['Steps', '步骤'],
   view: ['View', '视图'],
@@ -49,9 +52,9 @@ const TEXT = {
   skip: ['Skip to review', '直接确认'],
   reviewChanges: ['Review changes', '查看修改'],
   reviewYaml: ['Review the plan', '查看执行计划'],
-  noSource: ['Pick a table or write a query first.', '请先选择一张表或编写查询。'],
+  noSource: ['Pick what to read first.', '请先选择要读取的内容。'],
   noMode: ['Choose what a run does to the rows that are there.', '请先选择每次运行如何处理已有数据。'],
-  picking: ['The table is still being read.', '正在读取表信息。'],
+  picking: ['The source is still being read.', '正在读取源端信息。'],
 } satisfies Phrases;
 
 const FORMS = {
@@ -60,6 +63,7 @@ const FORMS = {
   target: TargetStep,
   reruns: RerunsStep,
   schedule: ScheduleStep,
+  batches: BatchesStep,
 };
 
 export function Wizard(opening: Opening): ReactNode {
@@ -81,13 +85,18 @@ export function Wizard(opening: Opening): ReactNode {
   const [made, setMade] = useState<{ text: string; answers: Answers }>();
   useLeaveWarning(!isSaved && draft.text !== draft.base.definition);
 
-  const hasSource = !view || Boolean(view.source.table ?? view.source.path ?? view.source.query?.trim() ?? task);
+  const hasSource =
+    !view ||
+    readsRecords(view.source) ||
+    Boolean(view.source.table ?? view.source.path ?? view.source.query?.trim() ?? task);
   const step = hasSource ? reachedStep(asked, view) : 'source';
   if (hasSource && step !== asked) setPlace({ ...query, step });
   const isYaml = wantsYaml || (!view && step !== 'review');
   // It stays in YAML even if an edit makes it fit the forms.
   if (isYaml && !wantsYaml) setPlace({ ...query, view: 'yaml' });
-  const at = STEPS.indexOf(step);
+  const steps = stepsOf(view);
+  const at = steps.indexOf(step);
+  const isLastForm = at === steps.length - 2;
   const whyStay = draft.isPicking ? t('picking') : hasSource ? undefined : t('noSource');
   const whyNotOn = whyStay ?? (step === 'reruns' && view && lacksMode(view) ? t('noMode') : undefined);
   function open(next: Step | undefined): void {
@@ -156,10 +165,10 @@ export function Wizard(opening: Opening): ReactNode {
           <Stepper
             size="xs"
             active={at}
-            onStepClick={(index) => open(STEPS[index])}
+            onStepClick={(index) => open(steps[index])}
             styles={{ stepLabel: { fontSize: 14 } }}
           >
-            {STEPS.map((name) => (
+            {steps.map((name) => (
               <Stepper.Step
                 key={name}
                 label={t(name)}
@@ -183,8 +192,8 @@ export function Wizard(opening: Opening): ReactNode {
           <Form draft={draft} view={view} />
           <Footer left={at > 0 ? back : view.transforms.length === 0 && toTransforms}>
             <Group gap="xs" style={{ flexDirection: task ? 'row-reverse' : 'row' }}>
-              {(task || step !== 'schedule') && toReview(t(task ? 'reviewChanges' : 'skip'), task !== undefined)}
-              {!(task && step === 'schedule') && (
+              {(task || !isLastForm) && toReview(t(task ? 'reviewChanges' : 'skip'), task !== undefined)}
+              {!(task && isLastForm) && (
                 <Action
                   variant={task ? 'default' : 'filled'}
                   whyNot={whyNotOn}

@@ -10,8 +10,8 @@ const TEXT = {
   line: ['Line {line}: ', '第 {line} 行：'],
   valid: ['The forms and this file are the same task. Comments are kept.', '表单与此文件是同一个任务，注释会被保留。'],
   noForms: [
-    'The forms show one table or query and one sink, each with a datasource, and no YAML aliases. This task is edited here.',
-    '表单仅支持单张表（或单个查询）和单个目标端（均需使用数据源）且不含 YAML 别名的任务，此任务请在这里编辑。',
+    'The forms show one table, query or stream, one sink and perhaps another for rejects, each with a datasource; and no tail or YAML alias. This task is edited here.',
+    '表单仅支持单张表、单个查询或消息流，一个目标端及可选的拒收记录目标端（均需使用数据源），且不支持 tail 和 YAML 别名。此任务请在这里编辑。',
   ],
 } satisfies Phrases;
 

@@ -1,6 +1,7 @@
 import { SINK, SOURCE, TaskFile, type Check, type TaskView } from './document.ts';
 import { partsRead, picksOwnRows, skipsRows, unitOf } from './dates.ts';
 import { dialectOf, isKeyed } from './dialect.ts';
+import { isEndless } from './endless.ts';
 import { followFolders, formatOfName, setFormat } from './files.ts';
 import { stampsOf, targetOf } from './mapping.ts';
 import { tableText, targetParts, type TableRef } from './names.ts';
@@ -9,6 +10,7 @@ import { datingIn, type TableFacts } from './partitions.ts';
 import { chooseRerun, rerunOf } from './reruns.ts';
 import { suggestedScope } from './scope.ts';
 import { ownDdlOf, scriptOf, setPreSql, suggestedCount, suggestedDeletion, suggestedPair } from './sql.ts';
+import { followEventTime, followRejects, followStream } from './stream.ts';
 import type { Place } from './target.ts';
 import { stopTracking } from './tracking.ts';
 
@@ -64,7 +66,7 @@ export function chooseTable(
   }
 
   const dating = datingIn(choice.datasource, facts);
-  if (before.sink.mode === 'append') chooseRerun(file, { kind: 'append', dating });
+  if (before.sink.mode === 'append' && !isEndless(before.source)) chooseRerun(file, { kind: 'append', dating });
   else chooseRerun(file, dating ? { kind: 'day', dating } : { kind: 'all' });
 }
 
@@ -184,11 +186,14 @@ export function edited(text: string, change: (file: TaskFile) => void, taken?: r
   change(file);
   if (file.text === unchanged) return text;
   if (!file.shown) return file.text;
-  followSource(file, before);
+  if (!isEndless(file.view.source)) followSource(file, before);
   followTarget(file);
+  followStream(file, before);
   followDeadline(file, before);
   followRenames(file, before);
   followFolders(file, before);
+  followEventTime(file, before);
+  followRejects(file, before, taken !== undefined);
   followPreSql(file, before);
   followChecks(file, before, taken !== undefined);
   if (taken && file.view.name === before.name && before.name === suggestedName(before, taken))

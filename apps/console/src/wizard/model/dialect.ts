@@ -32,6 +32,8 @@ export interface Dialect {
   modes: readonly string[];
   /** Whether a sink can be compared with its source by key ranges. */
   compares?: boolean;
+  /** Whether every table has a primary key, in any mode. */
+  needsKey?: boolean;
   /** Whether its DATE holds a time of day too. */
   dateHasTime?: boolean;
 }
@@ -116,11 +118,24 @@ const DIALECTS = new Map<string, Dialect>([
   ['mysql', database('`', (name) => name)],
   ['postgres', database('"', (name) => name.toLowerCase())],
   ['oracle', { ...database('"', (name) => name.toUpperCase()), dateHasTime: true }],
+  ['impala', { ...database('`', HIVE.folded), name: HIVE.name, folded: HIVE.folded }],
+  [
+    'kudu',
+    {
+      ...PLAIN,
+      filterOption: 'filter',
+      filtersAnyColumn: true,
+      hasSql: false,
+      modes: CLICKHOUSE.modes,
+      needsKey: true,
+    },
+  ],
+  ['kafka', { ...PLAIN, hasSql: false, modes: [] }],
   ['redis', { ...PLAIN, hasSql: false, modes: [] }],
 ]);
 
 export const dialectOf = (end: { type?: string | undefined } | undefined): Dialect =>
   DIALECTS.get(end?.type ?? '') ?? PLAIN;
 
-/** Whether a sink writes keys by a template, and has no table. */
+/** Whether a sink writes keys by a template, or messages, and has no table. */
 export const isKeyed = (end: { type?: string | undefined } | undefined): boolean => dialectOf(end).modes.length === 0;

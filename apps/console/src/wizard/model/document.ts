@@ -1,4 +1,4 @@
-import { columnRulesSchema, DRIFT_POLICIES, scopeSchema, type ColumnRules, type Scope } from '@tidegate/job';
+import { columnRulesSchema, DRIFT_POLICIES, REJECTS, scopeSchema, type ColumnRules, type Scope } from '@tidegate/job';
 import { UNCONNECTED_TYPES } from '@tidegate/job/task';
 import {
   isCollection,
@@ -13,10 +13,12 @@ import {
   type Document,
 } from 'yaml';
 import * as z from 'zod';
+import { isEndless } from './endless.ts';
 
 export type Path = readonly (string | number)[];
 export const SOURCE = ['sources', 0] as const;
 export const SINK = ['sinks', 0] as const;
+export const REJECTS_SINK = ['sinks', 1] as const;
 
 const literal = z.union([z.string(), z.number()]).transform(String);
 const list = <Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> =>
@@ -26,12 +28,16 @@ const step = {
   ...wiring,
   type: z
     .string()
-    .refine((type) => !UNCONNECTED_TYPES.includes(type))
+    // The forms know a step by its datasource, and that of a tail is one of files.
+    .refine((type) => !UNCONNECTED_TYPES.includes(type) && type !== 'tail')
     .optional(),
   connection: literal.optional(),
   table: literal.optional(),
   path: literal.optional(),
 };
+
+const byColumn = z.record(z.string(), z.string()).optional();
+const readsRejects = ({ from }: { from?: string | undefined }): boolean => from?.split('.').at(-1) === REJECTS;
 
 const checkSchema = z.union([
   z.string(),
@@ -49,6 +55,8 @@ const shapeSchema = z.object({
   wait_for: z.object({ partition: z.boolean().optional() }).optional(),
   compare: z.object({ cron: z.string().default(''), repair: z.boolean().optional() }).optional(),
   schema_drift: z.enum(DRIFT_POLICIES).optional(),
+  stream: z.object({ every: literal, max_rows: literal, max_megabytes: literal }).partial().optional(),
+  max_lag: z.object({ rows: literal, time: literal }).partial().optional(),
   alerts: list(literal),
   sources: z
     .array(
@@ -64,31 +72,40 @@ const shapeSchema = z.object({
           .looseObject({ cursor: literal.optional(), key: list(literal).optional(), lookback: literal.optional() })
           .optional(),
         compare: z.looseObject({ key: list(literal).optional() }).optional(),
-        states: z.record(z.string(), z.string()).optional(),
+        states: byColumn,
+        schema: byColumn,
+        fields: byColumn,
+        time_formats: byColumn,
+        event_time: z.looseObject({ field: z.string().optional(), columns: byColumn }).optional(),
       }),
     )
     .max(1)
     .default([]),
   transforms: z.array(z.looseObject({ ...wiring, type: z.string() })).default([]),
   sinks: z
-    .array(
-      z.looseObject({
-        ...step,
-        mode: z.string().optional(),
-        scope: scopeSchema.optional(),
-        columns: columnRulesSchema.default({}),
-        pre_sql: list(z.union([z.string(), z.looseObject({ sql: z.string() })])),
-        check_sql: list(checkSchema),
-      }),
-    )
-    .max(1)
+    .tuple([
+      z
+        .looseObject({
+          ...step,
+          mode: z.string().optional(),
+          scope: scopeSchema.optional(),
+          columns: columnRulesSchema.default({}),
+          pre_sql: list(z.union([z.string(), z.looseObject({ sql: z.string() })])),
+          check_sql: list(checkSchema),
+        })
+        .refine((sink) => !readsRejects(sink))
+        .optional(),
+      z.looseObject(step).refine(readsRejects).optional(),
+    ])
     .default([]),
 });
 type Shape = z.output<typeof shapeSchema>;
 
 export interface TaskView extends Omit<Shape, 'sources' | 'sinks'> {
   source: Shape['sources'][number];
-  sink: Shape['sinks'][number];
+  sink: NonNullable<Shape['sinks'][0]>;
+  /** The sink of the records that cannot be read. */
+  rejects?: Shape['sinks'][1];
 }
 export type TransformView = Shape['transforms'][number];
 export type { ColumnRules, Scope };
@@ -116,7 +133,21 @@ export class TaskFile {
     const shape = this.#isPlain ? shapeSchema.safeParse(this.#document.toJS()).data : undefined;
     if (!shape) return undefined;
     const { sources, sinks, ...task } = shape;
-    return { ...task, source: sources[0] ?? {}, sink: sinks[0] ?? { columns: {}, pre_sql: [], check_sql: [] } };
+    return {
+      ...task,
+      source: sources[0] ?? {},
+      sink: sinks[0] ?? { columns: {}, pre_sql: [], check_sql: [] },
+      rejects: sinks[1],
+    };
+  }
+
+  /** Also where the forms cannot show it. */
+  get isStream(): boolean {
+    const sources = this.#document.get('sources');
+    return (
+      isSeq(sources) &&
+      sources.items.some((source) => isMap(source) && isEndless(source.toJSON() as Record<string, unknown>))
+    );
   }
 
   get view(): TaskView {

@@ -8,7 +8,8 @@ export const isFiles = (end: { type?: string | undefined } | undefined): boolean
 const OF_EVERY_FORMAT = new Set([
   ...Object.keys(sinkOptionsSchema.shape),
   ...`type name from connection path format partition partition_folders file_pattern partition_by
-  keep_partition_columns only_written_partitions if_exists max_rows_per_file file_prefix`.split(/\s+/),
+  keep_partition_columns only_written_partitions if_exists max_rows_per_file file_prefix follow start settle
+  list_every on_change`.split(/\s+/),
 ]);
 
 export function setFormat(file: TaskFile, end: 'source' | 'sink', format: string): void {

@@ -1,6 +1,7 @@
 import { sqlTokens } from '@tidegate/job';
 import { dialectOf, isKeyed, sqlName } from './dialect.ts';
 import type { TaskView } from './document.ts';
+import { isKudu, kuduName, kuduParts } from './kudu.ts';
 
 export interface TableRef {
   datasource: string;
@@ -13,6 +14,7 @@ export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b
 type Typed = { type?: string | undefined } | undefined;
 
 export function tableText(database: string, table: string, end?: Typed): string {
+  if (isKudu(end)) return kuduName(database, table);
   const { unquoted, name } = dialectOf(end);
   return [database, table]
     .filter(Boolean)
@@ -22,6 +24,7 @@ export function tableText(database: string, table: string, end?: Typed): string 
 
 /** As the catalog of `end` lists them. `database` is empty where the text names none. */
 export function tableParts(written = '', end?: Typed): { database: string; table: string } {
+  if (isKudu(end)) return kuduParts(written);
   const { unquoted } = dialectOf(end);
   const names = sqlTokens(written)
     .filter(({ text }) => text !== '.')
@@ -33,9 +36,11 @@ export function tableParts(written = '', end?: Typed): { database: string; table
   return { database: names.at(-2) ?? '', table: names.at(-1) ?? '' };
 }
 
-/** The sink's table, folder or template of keys, as it is written. */
-export const targetText = (sink: TaskView['sink'] | undefined): string | undefined =>
-  isKeyed(sink) && typeof sink?.['key'] === 'string' ? sink['key'] : (sink?.table ?? sink?.path);
+/** The sink's table, folder, topic or template of keys, as it is written. */
+export const targetText = (sink: TaskView['sink'] | undefined): string | undefined => {
+  const keyed = isKeyed(sink) && (sink?.['topic'] ?? sink?.['key']);
+  return typeof keyed === 'string' ? keyed : (sink?.table ?? sink?.path);
+};
 
 /** Of a folder, they are the first two levels. Keys go by their first word. */
 export function targetParts(sink: TaskView['sink'] | undefined): { database: string; table: string } {
@@ -51,7 +56,7 @@ export const filterOf = ({ source }: TaskView): Record<string, unknown> | undefi
 
 /** Where a database source looks for a table whose name says nothing of that. */
 export function homeOf(end: { type: string; connection: Record<string, unknown> } | undefined): string {
-  const field = { mysql: 'database', postgres: 'schema', oracle: 'user' }[end?.type ?? ''];
+  const field = { mysql: 'database', impala: 'database', postgres: 'schema', oracle: 'user' }[end?.type ?? ''];
   const home = end?.connection[field ?? ''];
   return typeof home !== 'string' ? '' : field === 'user' ? home.toUpperCase() : home;
 }

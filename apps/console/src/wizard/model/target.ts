@@ -34,7 +34,8 @@ export function suggestedPlace<P extends Place>(
   const usual = mostCommon(used.filter((name) => places.some((place) => place.name === name)));
   const ofType = (wanted: string): P | undefined => places.find(({ type }) => type === wanted);
   // With no habit to go by, the warehouse is a less likely target, and an application's database the least.
-  return places.find(({ name }) => name === usual) ?? ofType('clickhouse') ?? ofType('hive') ?? places[0];
+  const paired = source?.type === 'impala' ? ofType('kudu') : undefined;
+  return places.find(({ name }) => name === usual) ?? paired ?? ofType('clickhouse') ?? ofType('hive') ?? places[0];
 }
 
 /** Where the reader's other tasks write, else the source's namesake, else one that sounds like reports. */
@@ -83,6 +84,9 @@ export function chooseTarget(file: TaskFile, place: Place, database: string, tab
         !Object.hasOwn(sinkOptionsSchema.shape, option)
       )
         file.set([...SINK, option], undefined);
+    // In another system a key means something else, or nothing.
+    if (isKeyed(sink) || place.type === 'kafka' || (dialectOf(sink).needsKey && sink.mode !== 'upsert'))
+      file.set([...SINK, 'key'], undefined);
     if (ownDdlOf(file.view) !== undefined) dropOwnDdl(file);
     if (!dialectOf(place).hasSql) for (const option of SINK_SQL_OPTIONS) file.set([...SINK, option], undefined);
   }
@@ -93,8 +97,10 @@ export function chooseTarget(file: TaskFile, place: Place, database: string, tab
   if (isFiles(place) && !isFiles(sink)) file.set([...SINK, 'format'], 'parquet');
 }
 
-/** A hash for each row, named by its key. */
+/** A hash for each row, named by its key; or in Kafka, a topic. */
 export function suggestKeys(file: TaskFile, prefix: string, key: readonly string[] = ['id']): void {
+  if (file.view.sink.type === 'kafka')
+    return file.set([...SINK, 'topic'], prefix.replaceAll(/[^\w.-]/g, '_') || undefined);
   file.set([...SINK, 'key'], [prefix, ...key.map((column) => `{${column}}`)].join(':'));
   file.set([...SINK, 'data_type'], 'hash');
 }

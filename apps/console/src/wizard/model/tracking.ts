@@ -22,7 +22,8 @@ export const statedKeyOf = ({ source }: TaskView): string[] | undefined =>
 export function stopTracking(file: TaskFile): void {
   const { view } = file;
   if (view.sink.mode === 'upsert')
-    for (const option of isKeyed(view.sink) ? ['mode'] : ['mode', 'key']) file.set([...SINK, option], undefined);
+    for (const option of isKeyed(view.sink) || dialectOf(view.sink).needsKey ? ['mode'] : ['mode', 'key'])
+      file.set([...SINK, option], undefined);
   if (!trackingIn(view)) return;
   for (const option of ['incremental', 'compare']) file.set([...SOURCE, option], undefined);
   file.set(['compare'], undefined);

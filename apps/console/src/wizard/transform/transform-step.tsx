@@ -6,6 +6,7 @@ import { useKindName } from '../../transforms/kinds.ts';
 import { summaryOf } from '../../transforms/summary.ts';
 import { Failure, Notice, sentence } from '../../ui/states.tsx';
 import { inputCount, marksOf } from '../model/chain.ts';
+import { topicsText } from '../model/endless.ts';
 import { sameName } from '../model/names.ts';
 import { withoutLine } from '../plan-state.tsx';
 import { RowsPreview } from '../rows-preview.tsx';
@@ -105,7 +106,7 @@ export function TransformStep({ draft, view }: StepProps): ReactNode {
         <Stack component="ol" aria-label={t('chain')} gap="xs" p={0} m={0} style={{ listStyle: 'none' }}>
           <StepCard
             title={t('source')}
-            summary={`${source.connection ?? ''} / ${source.table ?? source.path ?? summaryOf(source)}`}
+            summary={`${source.connection ?? ''} / ${source.table ?? source.path ?? topicsText(source) ?? summaryOf(source)}`}
             isSelected={step === undefined}
             onSelect={() => chain.select(-1)}
           />
