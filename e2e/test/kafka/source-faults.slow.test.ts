@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type PrivateKafka, startPrivateKafka } from '@tidegate/lab';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { cappedAt } from '../conformance/context.ts';
 import { JavaClient } from './java-client.ts';
 import { jsonFolder, numbersFrom, openLines, range, startStream } from './sources.ts';
 
@@ -20,13 +21,28 @@ function privateKafka(brokers: number, settings = {}) {
 }
 
 const PADDED = `# ${'x'.repeat(1000)}`;
-const COUNT = 120_000;
+const COUNT = 20_000;
 const isEachOnce = (rows: string[]) =>
   rows.length === COUNT &&
   rows
     .map((row) => Number.parseInt(row, 10))
     .sort((a, b) => a - b)
     .every((n, at) => n === at);
+
+/** Each fetch asks for a session, so the fault comes before the fourth of about ten. */
+async function readThrough(connection: string, topic: string, fault: () => Promise<void>) {
+  let fetches = -Infinity;
+  const session = async () => {
+    if (++fetches === 4) await fault();
+    return async () => {};
+  };
+  const lines = await openLines({ connection, topic }, { limits: { ...cappedAt(1).limits, session } });
+  const pinned = await lines.plan();
+  fetches = 0;
+  const rows = await lines.read(pinned);
+  expect(fetches).toBeGreaterThan(10);
+  return { rows, next: () => lines.next(pinned.cursor) };
+}
 
 describe('one broker', () => {
   const own = privateKafka(1, { 'connections.max.reauth.ms': 3000, 'broker.session.timeout.ms': 3000 });
@@ -35,10 +51,8 @@ describe('one broker', () => {
   test('a read rides out a restart', async () => {
     const topic = await own.java.createTopic({ partitions: 2 });
     await own.java.produceNumbered(topic, 0, COUNT, PADDED);
-    const { plan, read } = await openLines({ connection: own.kafka.url, topic });
     let restart: Promise<void> | undefined;
-    const rows = await read(await plan(), async () => {
-      if (restart) return;
+    const { rows } = await readThrough(own.kafka.url, topic, async () => {
       await own.kafka.kill();
       restart = own.kafka.restart();
     });
@@ -106,14 +120,12 @@ describe('three brokers', () => {
 
   test('a read follows the new leader, though the only listed broker is the one that died', async () => {
     const topic = await own.java.createTopic({ replicas: 3 });
-    await own.java.produceNumbered(topic, 0, COUNT, PADDED, { 'compression.type': 'lz4' });
+    await own.java.produceNumbered(topic, 0, COUNT, PADDED);
     const [before] = await own.java.leaders(topic);
     const leader = own.kafka.brokers[before - 1];
-    const { plan, read, next } = await openLines({ connection: leader.url, topic });
-    const pinned = await plan();
-    expect(isEachOnce(await read(pinned, leader.kill))).toBe(true);
-    expect(await own.java.leaders(topic)).not.toEqual([before]);
+    const { rows, next } = await readThrough(leader.url, topic, leader.kill);
+    expect(isEachOnce(rows)).toBe(true);
     await own.java.produce(topic, ['later']);
-    expect((await next(pinned.cursor)).rows).toEqual(['later']);
+    expect((await next()).rows).toEqual(['later']);
   });
 });

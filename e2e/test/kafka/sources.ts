@@ -45,7 +45,7 @@ export async function openLines(options: object, more: Partial<RunContext> = {})
   const plan = async (after?: Cursor, limit?: CursorWindow['limit']) =>
     viaJson(await source.plan((await source.describe()).columns, { window: { after, mayRepeat: false, limit } }));
   /** Each row's columns are joined by spaces. Throws unless the stated count is that of the rows. */
-  async function read({ splits }: SplitPlan, onSegment?: () => Promise<void>) {
+  async function read({ splits }: SplitPlan) {
     const { columns } = await source.describe();
     const rows: string[] = [];
     let stated = 0;
@@ -56,7 +56,6 @@ export async function openLines(options: object, more: Partial<RunContext> = {})
         async emit({ path }) {
           const found = await withDuckDb(context, (db) => db.runAndReadAll(`FROM read_parquet(${duckText(path)})`));
           for (const row of found.getRows()) rows.push(row.map(String).join(' '));
-          await onSegment?.();
         },
       });
       stated += result.rows;
@@ -106,7 +105,9 @@ export function startStream(job: object, state = newFolder()) {
     onStream: (event) => void events.push(event),
   }).finally(() => (hasEnded = true));
   const stop = () => (stopping.abort(), ended);
-  onTestFinished(async () => void (await stop()));
+  onTestFinished(async () => {
+    await stop();
+  });
   const reports = () => events.flatMap((event) => (event.kind === 'batch' ? [event.report] : []));
   /** Waits for a batch, and for so many rows in all. */
   async function hasWritten(rows: number) {

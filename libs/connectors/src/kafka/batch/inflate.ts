@@ -24,7 +24,10 @@ function section(bytes: Buffer, start: number, length: number): Buffer {
 function* snappyBlocks(bytes: Buffer): Generator<Uint8Array> {
   const isHeaderAt = (at: number): boolean =>
     JAVA_SNAPPY_MAGIC.equals(bytes.subarray(at, at + JAVA_SNAPPY_MAGIC.length));
-  if (!isHeaderAt(0)) return yield unsnappy(bytes, MAX_INFLATED_BYTES);
+  if (!isHeaderAt(0)) {
+    yield unsnappy(bytes, MAX_INFLATED_BYTES);
+    return;
+  }
   for (let at = JAVA_SNAPPY_HEADER_BYTES; at < bytes.length;) {
     const block = section(bytes, at + 4, bytes.readUInt32BE(at));
     yield unsnappy(block, MAX_INFLATED_BYTES);
