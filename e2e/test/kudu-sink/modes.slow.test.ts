@@ -141,7 +141,8 @@ describeKudu('the kudu sink', () => {
     const job = await target.job('SELECT 1', { mode: 'upsert', columns }, { sources });
     await db.ask("INSERT INTO t VALUES (NULL, 1, '{1}')");
     await load(job);
-    await db.ask("ALTER TABLE t ADD added text; INSERT INTO t VALUES (3, 2, '{1}', 'new')");
+    await db.ask('ALTER TABLE t ADD added text');
+    await db.ask("INSERT INTO t VALUES (3, 2, '{1}', 'new')");
     await load(job);
     expect(await target.rows()).toEqual(['1 9 "x" NULL', '2 3 "x" "new"']);
     await db.ask('ALTER TABLE t ALTER v TYPE bigint');
