@@ -7,19 +7,21 @@ import * as z from 'zod';
 import { benchmarkBitmaps } from './bitmaps.ts';
 import { benchmarkCluster } from './cluster.ts';
 import { benchmarkExport } from './export.ts';
+import { benchmarkKafka } from './kafka.ts';
 import { benchmarkLists } from './lists.ts';
 import { benchmarkLoading } from './loading.ts';
 import { benchmarkMySql } from './mysql.ts';
 import { benchmarkSmallRuns } from './small-runs.ts';
 import { benchmarkTransforms } from './transforms.ts';
 
-const SERVERS = ['clickhouse', 'hdfs', 'hive', 'spark', 'cluster', 'mysql'] as const;
+const SERVERS = ['clickhouse', 'hdfs', 'hive', 'spark', 'cluster', 'mysql', 'kafka'] as const;
 const PARTS = {
   loading: benchmarkLoading,
   transforms: benchmarkTransforms,
   cluster: benchmarkCluster,
   export: benchmarkExport,
   mysql: benchmarkMySql,
+  kafka: benchmarkKafka,
   bitmaps: benchmarkBitmaps,
   'small-runs': benchmarkSmallRuns,
   lists: benchmarkLists,

@@ -17,7 +17,7 @@ export interface Course {
   rows: number;
   empty(): Promise<void>;
   /** The row count, a tab, and a checksum that every contender must arrive at. */
-  contents(): Promise<string>;
+  contents(contender: Contender, stdout: string): Promise<string>;
 }
 
 const timingSchema = z.object({
@@ -51,15 +51,17 @@ export async function race(
   warmUp = contenders,
 ): Promise<Timing[]> {
   let expected: string | undefined;
-  const time = async ({ name, command, environment }: Contender): Promise<Timing> => {
+  const time = async (contender: Contender): Promise<Timing> => {
+    const { name, command, environment } = contender;
     await course.empty();
     const env = { ...process.env, ...environment };
     const { stdout } = await promisify(execFile)('python3', [here('timed.py'), ...command], { env });
-    const contents = await course.contents();
+    const timing = timingSchema.parse(JSON.parse(stdout));
+    const contents = await course.contents(contender, timing.stdout);
     expected ??= contents;
     if (contents !== expected || !contents.startsWith(`${course.rows}\t`))
       throw new Error(`${name} loaded ${contents}; the others loaded ${expected}`);
-    return timingSchema.parse(JSON.parse(stdout));
+    return timing;
   };
   for (const contender of warmUp) await time(contender);
   const timings = contenders.map((): Timing[] => []);
