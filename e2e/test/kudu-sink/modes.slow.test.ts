@@ -146,7 +146,9 @@ describeKudu('the kudu sink', () => {
     await load(job);
     expect(await target.rows()).toEqual(['1 9 "x" NULL', '2 3 "x" "new"']);
     await db.ask('ALTER TABLE t ALTER v TYPE bigint');
-    expect(JSON.stringify((await run(job)).error)).toContain('cannot change the type');
+    expect(JSON.stringify(await load(job))).toContain('cannot change the type');
+    await db.ask('UPDATE t SET v = 2147483648');
+    expect((await run(job)).error?.code).toBe('value_does_not_fit');
   });
 
   test("follows a cursor, by the source's primary key", async () => {
