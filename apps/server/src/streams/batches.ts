@@ -44,13 +44,11 @@ function movesOf({ marks }: PublicationRecord): CursorMove[] {
 
 /** What the decisions of a batch tell of it, in case its report never comes. */
 export function outcomeOfDecisions(id: string, version: number, records: readonly PublicationRecord[]): BatchOutcome {
-  const counts = (kind: keyof RunReport['rows']): number[] => records.map(({ rows }) => rows[kind]);
-  const written = counts('written').reduce((sum, rows) => sum + rows, 0);
   return {
     id,
     version,
     status: 'succeeded',
-    rows: { read: Math.max(...counts('read')), written, rejected: Math.max(...counts('rejected')) },
+    rows: records[0]?.total ?? { read: 0, written: 0, rejected: 0 },
     error: null,
     checks: records.flatMap(({ checks }) => checks),
     notes: [],

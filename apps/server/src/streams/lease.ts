@@ -7,7 +7,7 @@ import type { Database, Work } from '../database/database.ts';
 import { log } from '../log.ts';
 import { PROCESS_NAME } from '../worker/process-name.ts';
 
-const RENEWALS_PER_LEASE = 5;
+const RENEWALS_PER_LEASE = 10;
 /** The rest of a lease is for a statement that has just passed the fence. */
 const TRUSTED_SHARE = 0.8;
 

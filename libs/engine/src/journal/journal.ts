@@ -14,6 +14,8 @@ export const publicationSchema = z.object({
   /** What tells this append from another. Empty for an overwrite. */
   appendKeys: z.array(z.string()),
   rows: z.object({ read: z.number(), written: z.number(), rejected: z.number() }),
+  /** Of a batch: the figures that its report will have, for whoever finishes it. */
+  total: z.object({ read: z.number(), written: z.number(), rejected: z.number() }).optional(),
   /** The sink's label. */
   target: z.string().default(''),
   /** The predicate of the rows that are replaced. Null for a plain append. */

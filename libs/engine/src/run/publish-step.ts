@@ -46,12 +46,15 @@ async function decideAll(run: Run, verified: readonly VerifiedLoad[]): Promise<D
   run.context.signal.throwIfAborted();
   const decisions: Decided[] = [];
   const published = withoutEmptyRejects(loads);
+  const counted = run.recorder.report.rows;
+  const written = loads.reduce((sum, load) => sum + (load.readsRejects ? 0 : load.rows.written), counted.written);
+  const total = run.batch && { total: { ...counted, written } };
   for (const { sink, staging, expectations, appendKeys, rows, checks, marks } of published) {
     // Not retried: it may run unguarded statements.
     const decision = await staging.decide();
     const known = { ...sink.publication(decision).summary, target: sink.label, together: published.length };
     const record = { ...known, state: 'decided' as const, decision, expectations, appendKeys, rows, checks, marks };
-    decisions.push({ runId: run.context.runId, sink, record });
+    decisions.push({ runId: run.context.runId, sink, record: { ...record, ...total } });
   }
   return decisions;
 }
