@@ -1,12 +1,15 @@
 // What only a real Impala does, as its source and manual describe it. The lab has none.
 import { expect, test } from 'vitest';
 import { SqlError } from '../src/hive/server/sql-error.ts';
-import { parseDescribe } from '../src/impala/columns.ts';
+import { columnOf, parseDescribe } from '../src/impala/columns.ts';
 import { connectionSchema } from '../src/impala/connection.ts';
 import { impalaSource } from '../src/impala/connector.ts';
+import { impalaDialect } from '../src/impala/dialect.ts';
 import { explain } from '../src/impala/errors.ts';
 import { flavourOf } from '../src/impala/flavour.ts';
 import { ImpalaSession } from '../src/impala/session.ts';
+import { Axis } from '../src/sql/axis.ts';
+import { conditionSql } from '../src/sql/filter.ts';
 
 const { signal } = new AbortController();
 const flavourWith = (options: string[][], url = 'impala://h') =>
@@ -19,6 +22,7 @@ test.each([
     'jdbc:impala://h:1/dw;AuthMech=3;UID=etl;PWD=a=b;SSL=1;UseNativeQuery=1',
     { auth: 'plain', password: 'a=b', tls: true },
   ],
+  ['jdbc:impala://h;UseSasl=0;AuthMech=3;UID=etl;PWD=', { auth: 'nosasl', user: 'etl' }],
   ['jdbc:hive2://h:21050/;auth=noSasl', { auth: 'nosasl', database: 'default' }],
 ])('reads %s', (url, fields) => expect(connectionSchema.parse(url)).toMatchObject(fields));
 
@@ -34,7 +38,26 @@ test('fails on damaged files, and counts bytes whatever UTF8_MODE is', async () 
     'length(c)',
     undefined,
   ]);
-  expect((await flavourWith([['UTF8_MODE', '1']])).bytes('c')).toBe('bytes(c)');
+  expect((await flavourWith([['UTF8_MODE', '1']])).bytes('c')).toBe('bytes(CAST(c AS string))');
+});
+
+test.each(['jdbc:impala://h;DelegationUID=bob', 'jdbc:hive2://h/;impala.doas.user=bob'])(
+  'does not read with its own rights for %s',
+  (url) => expect(() => connectionSchema.parse(url)).toThrow(/DelegationUID|doas/),
+);
+
+test('spells no timestamp before 1400, which would be NULL and match no row', async () => {
+  const [dialect, flavour] = [impalaDialect(), await flavourWith([])];
+  const time = columnOf({ name: 'at', type: 'timestamp' }, flavour);
+  const first = "CAST('1400-01-01 00:00:00' AS timestamp)";
+  const axis = new Axis(dialect, time, 'UTC', 'split');
+  const old = axis.written('1000-01-01', 'split');
+  expect([axis.ordinary[0], axis.is('>', old), axis.is('<=', old), axis.is('<', old)]).toEqual(
+    ['>=', '>=', '<', '<'].map((operator) => `\`at\` ${operator} ${first}`),
+  );
+  expect(conditionSql(dialect, time, '1000-01-01', 'UTC')).toBe('1 = 0');
+  const day = columnOf({ name: 'on', type: 'date' }, flavour);
+  expect(conditionSql(dialect, day, '1000-01-01', 'UTC')).toContain("'1000-01-01'");
 });
 
 test('finds the nested columns that * leaves out of a query', async () => {

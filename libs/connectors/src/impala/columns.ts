@@ -2,11 +2,13 @@ import type { TextRows } from '@tidegate/engine/contract';
 import type { LogicalType } from '@tidegate/job';
 import { describeColumn, isChar, isNested, type ServerColumn } from '../hive/column-types.ts';
 import { quoteName } from '../hive/sql-text.ts';
+import { timePoint } from '../sql/axis.ts';
 import type { SqlColumn } from '../sql/dialect.ts';
 import type { Flavour } from './flavour.ts';
 
 /** Ten billion values of this many digits add up within Impala's 38. */
 const SUMMED_DIGITS = 28;
+const FIRST_TIMESTAMP = timePoint('1400-01-01 00:00:00');
 
 export interface DescribedTable {
   columns: (ServerColumn & { comment: string | null })[];
@@ -48,7 +50,9 @@ export function columnOf({ name, type: native }: ServerColumn, flavour: Flavour)
   const column = { name, type, native, sql, value: isChar(native) ? `rtrim(CAST(${sql} AS string))` : sql };
   if (type.kind === 'unsupported') return column;
   const figures = { count: `COUNT(${sql})`, sum: sumOf(column.value, type, flavour) };
-  if (type.kind === 'date' || type.kind === 'timestamp')
-    return { ...column, ...figures, order: type.kind, fetch: (time) => `CAST(${time} AS string)` };
+  if (type.kind === 'date' || type.kind === 'timestamp') {
+    const lowest = type.kind === 'timestamp' ? FIRST_TIMESTAMP : undefined;
+    return { ...column, ...figures, order: type.kind, lowest, fetch: (time) => `CAST(${time} AS string)` };
+  }
   return { ...column, ...figures, ...(['integer', 'decimal', 'float'].includes(type.kind) && { order: 'number' }) };
 }

@@ -58,14 +58,18 @@ const JDBC_OPTIONS: Record<string, string> = {
 const JDBC_AUTH: Record<string, string> = { 0: 'nosasl', 2: 'plain', 3: 'plain', nosasl: 'nosasl', ldap: 'plain' };
 
 function jdbcFields(properties: readonly string[]): [string, string][] {
-  return properties.flatMap((property): [string, string][] => {
+  const fields = properties.flatMap((property): [string, string][] => {
     const [, typed = '', value = ''] = /^([\w.]+)=(.*)$/s.exec(property) ?? [];
     if (typed === '' && property !== '') throw new Error(URL_FORM);
+    // Left out, it would read with the account's own rights. As an unknown field, it is refused by name.
+    if (/^(DelegationUID|impala\.doas\.user)$/i.test(typed)) return [[typed, value]];
     const name = Object.hasOwn(JDBC_OPTIONS, typed.toLowerCase()) ? JDBC_OPTIONS[typed.toLowerCase()] : undefined;
     if (name === 'auth') return [[name, JDBC_AUTH[value.toLowerCase()] ?? 'kerberos']];
     if (name === 'transport') return [[name, /^http$/i.test(value) ? 'http' : 'binary']];
     return name === undefined ? [] : [[name, value]];
   });
+  const isBare = properties.some((property) => /^UseSasl=0$/i.test(property));
+  return fields.map(([name, value]) => [name, isBare && name === 'auth' && value === 'plain' ? 'nosasl' : value]);
 }
 
 function fieldsOfUrl(written: string): Record<string, string> {

@@ -44,6 +44,7 @@ export async function flavourOf(
     settings: { ABORT_ON_ERROR: String(abort_on_error), ...(pool && { REQUEST_POOL: pool }) },
     ...(options.has('EXPAND_COMPLEX_TYPES') && { nestedToo: { EXPAND_COMPLEX_TYPES: 'true' } }),
     namePrefix: '',
-    bytes: (value) => `${countsCharacters ? 'bytes' : 'length'}(${value})`,
+    // bytes() takes no BINARY.
+    bytes: (value) => (countsCharacters ? `bytes(CAST(${value} AS string))` : `length(${value})`),
   };
 }

@@ -116,7 +116,8 @@ export class Axis {
   /** A condition on the column. A server would round a point between two values, so it is moved to the right one here. */
   is(operator: '<' | '<=' | '=' | '>=' | '>', point: bigint): string {
     const below = floorTo(point, this.step);
-    const { sql, comparedWith } = this.column;
+    const { sql, comparedWith, lowest = point } = this.column;
+    if (point < lowest) return operator === '=' ? '1 = 0' : this.is(operator.startsWith('<') ? '<' : '>=', lowest);
     if (below === point) return `${comparedWith?.(point) ?? sql} ${operator} ${this.#literal(point)}`;
     return operator === '=' ? '1 = 0' : this.is(operator.startsWith('<') ? '<=' : '>', below);
   }

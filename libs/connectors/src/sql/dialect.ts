@@ -22,6 +22,8 @@ export interface SqlColumn extends Column {
   fetch?: (expression: string) => string;
   /** Stands for `sql` in a comparison with this point of its `Axis`, where the server would get that wrong. */
   comparedWith?: (point: bigint) => string;
+  /** The lowest point of its `Axis` that the server can hold, where it would read a lower one as NULL. */
+  lowest?: bigint;
   /** The aggregate that counts its values, where the server should state that. */
   count?: string;
   /** The aggregate that adds up an exact number, or the lengths in bytes of UTF-8 text or of bytes. */
