@@ -60,6 +60,17 @@ describe('what makes two launches the same', () => {
     ['/dev/fd/63', 'ads.orders'],
   ])('%s is the job %s', (file, name) => expect(identity(file).name).toBe(name));
 
+  test('another Kudu makes another load, and another topic another job', () => {
+    const launch = (master: string, topic: string) => {
+      const input = `kudu { kudu_master = ${master}, kudu_table = "t_"\${dt}, table_name = t }`;
+      const text = `input { ${input} }\noutput { kafka { topic = ${topic}, producer.bootstrap.servers = k } }`;
+      const fileName = '/jobs/a.conf';
+      return identityOf(convert(text, { fileName, variables: { dt: '20260131' }, timezone: 'UTC' }), fileName);
+    };
+    expect(launch('east', 'a').load).not.toBe(launch('west', 'a').load);
+    expect(launch('east', 'a').keys[0]).not.toBe(launch('east', 'b').keys[0]);
+  });
+
   test('a file that is written for each run is one job, and its text names the load', () => {
     const [first, again, next] = [
       ['a8Fk2Q', '20260130'],

@@ -42,10 +42,54 @@ describe('1.x', () => {
     ['consumer.security.protocol = SASL_PLAINTEXT', /GSSAPI is not supported/],
     ['consumer.security.protocol = SSL, consumer.ssl.truststore.location = "/a.jks"', /key stores cannot be read/],
     ['consumer.value.deserializer = "io.confluent.KafkaAvroDeserializer"', /value.deserializer is not supported/],
+    ['consumer.security.protocol = TLS', /security.protocol cannot be "TLS"/],
     ['consumer.auto.offset.reset = first', /auto.offset.reset cannot be "first"/],
   ])('refuses %s', (option, message) =>
     expect(refusal(() => converted(v1({ spark: BATCH, input: kafkaStream(option) })))).toMatch(message),
   );
+
+  test('no part of a password is taken for the user', () => {
+    const jaas = `consumer.sasl.jaas.config = "x required password='a username=b' username='etl';"`;
+    const input = kafkaStream(`consumer.security.protocol = SASL_SSL, consumer.sasl.mechanism = PLAIN\n${jaas}`);
+    expect(jobOf(v1({ spark: BATCH, input })).sources[0].connection).toMatchObject({
+      user: 'etl',
+      password: 'a username=b',
+    });
+  });
+
+  test('the stream is the current table, though a lookup table comes first', () => {
+    const job = jobOf(v1({ spark: BATCH, input: `fake { result_table_name = d }\n${kafkaStream()}` }));
+    expect([job.stream, job.sources.map(({ type }) => type)]).toEqual([{ every: '30s' }, ['kafka']]);
+  });
+
+  test('statements that ran once are not run with every batch', () => {
+    const more = 'action { jdbc { url = "jdbc:clickhouse://ch:8123/d", after { actions = ["optimize table t"] } } }';
+    const file = v1({ spark: BATCH, input: kafkaStream(), output: CLICKHOUSE, more });
+    expect(refusal(() => converted(file))).toContain('with every batch');
+  });
+
+  test('a trigger that ran once does not become endless', () => {
+    const file = (trigger: string) => v1({ input: kafkaStream(), output: `stdout { trigger_type = ${trigger} }` });
+    expect(refusal(() => converted(file('OneTime')))).toContain('until: caught_up');
+    expect(jobOf(file('ProcessingTime')).stream).toEqual({ every: '5s' });
+    expect(jobOf(v1({ output: 'stdout { trigger_type = OneTime }' })).stream).toBeUndefined();
+  });
+
+  test.each(['append', 'error'])('a folder that a restart would rename is refused with %s', (mode) => {
+    const output = `file { path = "/out/\${now}", save_mode = ${mode} }`;
+    expect(refusal(() => converted(v1({ spark: BATCH, input: kafkaStream(), output })))).toContain('hold the time');
+  });
+
+  test.each([
+    ['', { auth: undefined, password: undefined }],
+    [';AuthMech=0', { auth: 'nosasl', password: undefined }],
+    [';UseSasl=0;AuthMech=3', { auth: 'nosasl', password: undefined }],
+    [';AuthMech=3;UseSasl=1', { auth: 'plain', password: 'p' }],
+  ])('Impala with "%s" gets the password only where the driver sent it', (settings, expected) => {
+    const input = `jdbc { url = "jdbc:impala://h/dw${settings}", table = t, user = u, password = p, table_name = t }`;
+    const { auth, password } = jobOf(v1({ input })).sources[0].connection as Record<string, unknown>;
+    expect({ auth, password }).toEqual(expected);
+  });
 
   test('new files go on into one folder', () => {
     const job = jobOf(v1({ spark: BATCH, input: 'fileStream { path = "/in" }', output: 'file { path = "/out" }' }));
@@ -98,6 +142,29 @@ describe('2.3', () => {
   ])('begins where "%s" says', (more, step) =>
     expect(jobOf(v2({ source: kafka(more) })).sources).toMatchObject([step]),
   );
+
+  test('a batch job says that it no longer begins at start_mode every time', () =>
+    expect(converted(v2({ source: kafka('start_mode = earliest') })).notes).toMatchObject([
+      { message: expect.stringContaining('Only the first run') },
+    ]));
+
+  test("a socket is not taken for 2.1's", () => {
+    const source = 'Socket { host = h, port = 1 }';
+    expect(validated(v2({ env: 'job.mode = STREAMING', source })).conversion).toMatchObject({
+      dialect: '2.3',
+      job: { stream: {}, transforms: [{ into: 'value' }] },
+    });
+    expect(refusal(() => converted(v2({ source })))).toContain('job.mode = STREAMING');
+    expect(converted(v2({ env: 'spark.stream.batchDuration = 5', source })).dialect).toBe('2.1');
+  });
+
+  test.each([
+    ['data_save_mode = CUSTOM_PROCESSING, custom_sql = "update n set a = a + 1"', 'with every batch'],
+    ['data_save_mode = ERROR_WHEN_DATA_EXISTS', 'no longer empty'],
+  ])('what happened once at the start is refused: %s', (mode, message) => {
+    const sink = `Jdbc { url = "jdbc:mysql://h/d", user = u, database = d, table = t, generate_sink_sql = true, ${mode} }`;
+    expect(refusal(() => converted(v2({ env: 'job.mode = STREAMING', source: kafka(), sink })))).toContain(message);
+  });
 
   test('a Kafka sink keeps its keys and compression', () => {
     const sink = kafka('partition_key_fields = [a], kafka.config = { acks = all, compression.type = lz4 }');

@@ -36,8 +36,10 @@ const effectOf = ({ connection: _connection, webhdfs: _webhdfs, queue: _queue, .
 
 /** The same query gives other rows on another server or in another database. Hive's host is this machine's choice. */
 function addressOf({ type, connection, metastoreUri }: StepConnection): unknown[] {
-  const { host, port, database, endpoint, root, descriptor, schema } = typeof connection === 'object' ? connection : {};
-  return type === 'hive' ? [metastoreUri, database] : [host ?? descriptor, port, database, endpoint, root ?? schema];
+  const { host, port, database, endpoint, root, descriptor, schema, brokers, masters } =
+    typeof connection === 'object' ? connection : {};
+  const server = host ?? descriptor ?? brokers ?? masters;
+  return type === 'hive' ? [metastoreUri, database] : [server, port, database, endpoint, root ?? schema];
 }
 
 /** Without what a scheduler names anew for each run, such as DolphinScheduler's `PROJECT/WORKFLOW_3/12/34`. */
@@ -71,8 +73,8 @@ export function identityOf(
       .toSorted(([a], [b]) => (a < b ? -1 : 1)),
   );
 
-  const targets = job.sinks.map(({ type, table, path }) =>
-    undated([table, path].find((to) => typeof to === 'string') ?? type),
+  const targets = job.sinks.map(({ type, table, path, topic }) =>
+    undated([table, path, topic].find((to) => typeof to === 'string') ?? type),
   );
   const target =
     nameOf(

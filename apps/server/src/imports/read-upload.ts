@@ -32,7 +32,9 @@ export function variablesIn(text: string): { name: string; isSecret: boolean }[]
   const uses = text.replaceAll(/^[ \t]*(?:#|\/\/).*$/gm, '').matchAll(/\$\{\??([\p{L}\d_.-]{1,100})(?=[}:])/gu);
   return [...uses].map(({ 1: name = '', index, input }) => ({
     name,
-    isSecret: /(password|secret[\w.]*)"?\s*[=:][^\n=:,]*$/i.test(input.slice(Math.max(0, index - 100), index)),
+    isSecret: /(password|\bpwd|jaas\.config|secret[\w.]*)"?\s*[=:][^\n=:,]*$/i.test(
+      input.slice(Math.max(0, index - 100), index),
+    ),
   }));
 }
 

@@ -41,6 +41,10 @@ export class Flow {
     return node;
   }
 
+  isStream(): boolean {
+    return this.nodes.some(({ isEndless }) => isEndless);
+  }
+
   remove(steps: readonly Node[]): void {
     for (const step of steps) this.nodes.splice(this.nodes.indexOf(step), 1);
   }

@@ -11,6 +11,7 @@ export const parameter = (name: string): string => OPEN + name + CLOSE;
 export const timeParameter = (pattern: string): string => parameter(`[${pattern}]`);
 
 export const hasMarks = (text: string): boolean => text.includes(OPEN) || text.includes(CLOSE);
+export const hasTime = (text: string): boolean => text.includes(`${OPEN}[`);
 export const startsOpen = (text: string): boolean => text.startsWith(OPEN);
 
 export const replaceParameters = (text: string, valueOf: (name: string) => string): string =>

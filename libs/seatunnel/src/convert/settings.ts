@@ -67,7 +67,10 @@ export const SETTINGS: Rules = {
   'spark.hadoop.fs.defaultFS': setting('The HDFS of a path that names none.'),
   'spark.hadoop.dfs.*': setting('Helps to find the NameNodes.'),
   ...each(namesOf(prefixed(`${S3}.`, S3_OPTIONS)), read('connection')),
-  'job.mode': read('session', { values: same('batch streaming'), how: "Whether 2.3's Kafka source ever ends." }),
+  'job.mode': read('session', {
+    values: same('batch streaming'),
+    how: "Whether 2.3's Kafka and Socket sources ever end.",
+  }),
   'spark.streaming.batchDuration spark.stream.batchDuration': read('stream', { how: "A stream's `every`." }),
   'checkpoint.interval execution.checkpoint.interval': read('stream', { how: 'The same, in milliseconds.' }),
   'read_limit.*': noted('Sources are read at full speed.'),

@@ -1,9 +1,11 @@
 // What changes in a job once one of its sources never ends.
 import type { NativeJob } from '../types.ts';
 import type { Flow, Node } from './flow.ts';
+import { hasTime } from './open-text.ts';
 import type { Settings } from './settings.ts';
 
 const USUAL_SECONDS = '5';
+export const TRIGGER = 'trigger_type';
 
 const readersOf = (flow: Flow, node: Node): Node[] =>
   flow.live().filter(({ input, reads }) => input === node || reads.includes(node));
@@ -33,16 +35,39 @@ function typeByTarget(flow: Flow, source: Node): void {
   );
 }
 
+function fitToBatches({ step, origin }: Node): void {
+  if (origin.fixed(TRIGGER)?.toLowerCase() === 'onetime')
+    origin.refuse(
+      TRIGGER,
+      'the job ended after one batch, and a stream never does',
+      'Remove it and convert the file. Then give the source until: caught_up, and remove stream.',
+    );
+  if (origin.has('custom_sql') && origin.text('data_save_mode') === 'custom')
+    origin.refuse('custom_sql', 'in a stream, it would run with every batch', 'Run it ahead of the launch.');
+  if (step['require_empty'])
+    origin.refuse(
+      origin.has('data_save_mode') ? 'data_save_mode' : 'save_mode',
+      'the table is no longer empty after the first batch',
+      'Let the output append.',
+    );
+  if (step.type !== 'file') return;
+  // A position belongs to a folder, so a restart on another day would lose it.
+  if (hasTime(String(step['path'])))
+    origin.refuse(
+      'path',
+      'a stream adds to one folder, so its name cannot hold the time',
+      'Take the time out. For a folder for each day, name a column with the day in partition_by.',
+    );
+  if (step['if_exists'] !== 'fail') return;
+  Object.assign(step, { mode: 'append', scope: undefined, if_exists: undefined, allow_empty: undefined });
+  origin.note('path', 'Every batch adds files to this one folder.');
+}
+
 /** The job's `stream`, if it is one. */
 export function streamOf(flow: Flow, settings: Settings): NativeJob['stream'] {
   const source = flow.live().find(({ isEndless }) => isEndless);
   if (!source) return undefined;
   typeByTarget(flow, source);
-  for (const { step, origin } of flow.nodes.filter(
-    (node) => node.step.type === 'file' && node.step['if_exists'] === 'fail',
-  )) {
-    Object.assign(step, { mode: 'append', scope: undefined, if_exists: undefined, allow_empty: undefined });
-    origin.note('path', 'Every batch adds files to this one folder. A time in its name is that of the start.');
-  }
+  for (const sink of flow.nodes) if (sink.section === 'sinks') fitToBatches(sink);
   return { every: `${settings.batchSeconds() ?? USUAL_SECONDS}s` };
 }

@@ -68,7 +68,7 @@ export function wire(
 ): Flow {
   const { dialect } = reading;
   const flow = new Flow();
-  /** The first source, and then each transform's result. */
+  /** The stream or else the first source, and then each transform's result. */
   let current: Node | undefined;
   const isLine = outline.sources.length === 1 && outline.transforms.length <= 1 && outline.sinks.length === 1;
 
@@ -96,6 +96,7 @@ export function wire(
       transform: (step, from = input()) => flow.add('transforms', step, options, from),
       sink: (step, link, from = input()) => flow.add('sinks', step, options, from, link),
     });
+    const wasStream = flow.isStream();
     let given: Node | undefined;
     const node = plugin.convert(contextFor(() => (given = inputOf(options))));
     if (given?.others && part !== 'action')
@@ -107,7 +108,8 @@ export function wire(
     if (table !== undefined && flow.find(table))
       options.refuse(RESULT, `"${table}" is used twice`, 'Rename one of the tables.');
     if (table !== undefined) flow.register(table, node);
-    if (part === 'transforms' || !current) current = node;
+    const isFirstStream = dialect === '1.x' && part === 'sources' && !wasStream && flow.isStream();
+    if (part === 'transforms' || !current || isFirstStream) current = node;
     options.finish();
   }
 

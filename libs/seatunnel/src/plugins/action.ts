@@ -39,6 +39,12 @@ function statementsOf(options: Options, phase: string): string[] {
 
 function convert(context: Context): Node {
   const { options, flow } = context;
+  if (flow.isStream())
+    options.refuse(
+      options.has('before') ? 'before' : 'after',
+      'in a stream, these statements would run with every batch',
+      'Run those of before ahead of the launch. Those of after never ran in a stream.',
+    );
   const { link } = jdbcServer(context);
   const database = databaseIn(link) ?? 'default';
   const [before, after] = [statementsOf(options, 'before'), statementsOf(options, 'after')];

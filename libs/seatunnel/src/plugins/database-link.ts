@@ -31,7 +31,7 @@ const ONLY_TUNING = anyOf(`.*time_?out.* .*keep_?alive .*cache.* .*buffer.* .*fe
   useOldAliasMetadataBehavior allowLoadLocalInfile.* maxAllowedPacket useLocalSessionState jdbcCompliantTruncation
   tinyInt1isBit transformedBitIsBoolean yearIsDateType useLegacyDatetimeCode useTimezone useJDBCCompliantTimezoneShift
   enabledTLSProtocols verifyServerCertificate stringtype ApplicationName loggerLevel readOnly binaryTransfer
-  .*timezoneAsRegion .*mapDateToTimestamp .*J2EE13Compliant .*disableOob UseNativeQuery UseSasl Log(Level|Path) v\\$session\\..*`);
+  .*timezoneAsRegion .*mapDateToTimestamp .*J2EE13Compliant .*disableOob UseNativeQuery Log(Level|Path) v\\$session\\..*`);
 
 const isSecure = (mode: string): boolean => !/^(false|no|disabled?|allow|prefer(red)?)$/i.test(mode);
 const tls = (mode: string): Fields => (isSecure(mode) ? { tls: true } : {});
@@ -130,8 +130,9 @@ export function impalaServer({ options, resolver }: Context, url: Url, own: Url[
     /^[023]$/.test(mechanism)
       ? { auth: mechanism === '0' ? 'nosasl' : 'plain' }
       : options.refuse('url', 'Kerberos is not supported', 'Use AuthMech=3 with an LDAP account.');
-  const fields = fieldsOf(options, [...url.settings, ...own], {
+  const { isBare, ...fields } = fieldsOf(options, [...url.settings, ...own], {
     authmech: auth,
+    usesasl: (value) => ({ isBare: value === '0' }),
     uid: (user) => ({ user }),
     pwd: (password) => ({ password }),
     ssl: (value) => ({ ...(value !== '0' && tls(value)) }),
@@ -139,6 +140,12 @@ export function impalaServer({ options, resolver }: Context, url: Url, own: Url[
     transportmode: (mode) => ({ ...(/^http$/i.test(mode) && { transport: 'http' }) }),
     httppath: (http_path) => ({ http_path }),
   });
+  if (isBare) fields['auth'] = 'nosasl';
+  // Spark demanded a password even where the driver sent none. A server with no security does not answer one.
+  const isSent = fields['auth'] === 'plain' || (isBare && fields['transport'] === 'http');
+  if (!isSent && fields['password'])
+    options.note('url', 'The password is not used, since the URL asks for no sign-in.');
+  if (!isSent) delete fields['password'];
   const server = resolver.server?.('impala', url.address) ?? { ...addressOf(options, url.hosts, 21_050), ...fields };
   return { link: { type: 'impala', connection: { database: url.database, ...server } } };
 }

@@ -1,5 +1,6 @@
 // The properties of Kafka's Java clients, as a connection.
 import type { Link } from '../convert/flow.ts';
+import { readable } from '../convert/open-text.ts';
 import type { Options } from '../convert/options.ts';
 import type { Context } from '../convert/plugin.ts';
 import { namesOf } from '../convert/rules.ts';
@@ -14,6 +15,8 @@ const ONLY_TUNING = new RegExp(
   )})$`,
 );
 const PLAIN_BYTES = /\.(String|ByteArray)(Des|S)erializer$/;
+const PROTOCOLS = ['PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL'];
+const JAAS_OPTION = /(?<![\w.])([\w.]+)\s*=\s*(?:(["'])((?:\\.|(?!\2)[^\\])*)\2|([^\s;]+))/g;
 const MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'];
 
 export class KafkaProperties {
@@ -36,10 +39,8 @@ export class KafkaProperties {
 
   /** Takes the properties that are left, so it comes last. */
   link({ resolver }: Context, brokers: string): Link {
-    const [protocol = 'PLAINTEXT', isPem] = [
-      this.fixed('security.protocol')?.toUpperCase(),
-      this.fixed('ssl.truststore.type') === 'PEM',
-    ];
+    const protocol = this.protocol();
+    const isPem = this.fixed('ssl.truststore.type') === 'PEM';
     const named = resolver.server?.('kafka', `kafka://${brokers}`);
     if (named) for (const name of this.unread.keys()) if (/^(ssl|sasl)\./.test(name)) this.take(name);
     const connection = named ?? {
@@ -53,11 +54,18 @@ export class KafkaProperties {
         option,
         `${/^[\w.]{1,60}$/.test(name) ? name : 'one of its properties'} is not supported`,
         name.startsWith('ssl.')
-          ? `Java's key stores cannot be read. Give kafka://${brokers} a connection with PEM files, with --connections.`
+          ? `Java's key stores cannot be read. Give kafka://${readable(brokers)} a connection with PEM files, with --connections.`
           : 'It may change the result. Remove it if it does not.',
       );
     }
     return { type: 'kafka', connection };
+  }
+
+  private protocol(): string {
+    const option = this.unread.get('security.protocol')?.option ?? '';
+    const protocol = this.fixed('security.protocol')?.toUpperCase() ?? 'PLAINTEXT';
+    if (PROTOCOLS.includes(protocol)) return protocol;
+    return this.options.refuse(option, `security.protocol cannot be "${protocol}"`, `Use ${PROTOCOLS.join(', ')}.`);
   }
 
   private account(): Record<string, unknown> {
@@ -65,12 +73,16 @@ export class KafkaProperties {
     const mechanism = this.fixed('sasl.mechanism')?.toUpperCase() ?? 'GSSAPI';
     if (!MECHANISMS.includes(mechanism))
       this.options.refuse(option, `the SASL mechanism ${mechanism} is not supported`, `Use ${MECHANISMS.join(', ')}.`);
-    const jaas = this.take('sasl.jaas.config') ?? '';
-    const [user, password] = ['username', 'password'].map((name) => {
-      const [, , quoted, bare] =
-        new RegExp(String.raw`\b${name}\s*=\s*(?:(["'])((?:\\.|(?!\1)[^\\])*)\1|([^\s;]+))`).exec(jaas) ?? [];
-      return quoted?.replaceAll(/\\(.)/g, '$1') ?? bare;
-    });
+    const written = this.take('sasl.jaas.config') ?? '';
+    // Where a variable stands for all of it, its value is needed now.
+    const jaas = written.includes('=') ? written : this.options.fix(option, written);
+    const given = new Map(
+      [...jaas.matchAll(JAAS_OPTION)].map(([, name, , quoted, bare]) => [
+        name,
+        quoted?.replaceAll(/\\(.)/g, '$1') ?? bare,
+      ]),
+    );
+    const [user, password] = [given.get('username'), given.get('password')];
     if (user === undefined || password === undefined)
       this.options.refuse(option, 'nothing gives the account', 'Write its username and password in sasl.jaas.config.');
     return { mechanism, user, password };

@@ -1,6 +1,7 @@
 import type { Node } from '../convert/flow.ts';
 import { ON_SPARK, V23, type Context, type Plugin } from '../convert/plugin.ts';
 import { noEffect, read, refused, REQUIRED } from '../convert/rules.ts';
+import { TRIGGER } from '../convert/stream.ts';
 import { KafkaProperties } from './kafka-link.ts';
 import { CLIENT_PROPERTIES } from './kafka-sources.ts';
 import { STRUCTURED_OUTPUT } from './streams.ts';
@@ -45,7 +46,10 @@ export const kafkaSinks: Plugin[] = [
       'serializer format': FORMAT,
       ...STRUCTURED_OUTPUT,
     },
-    convert: (context) => sink(context, new KafkaProperties(context.options, 'producer'), 'producer.bootstrap.servers'),
+    convert(context) {
+      context.options.skip(TRIGGER);
+      return sink(context, new KafkaProperties(context.options, 'producer'), 'producer.bootstrap.servers');
+    },
   },
   {
     section: 'sinks',
@@ -53,7 +57,10 @@ export const kafkaSinks: Plugin[] = [
     dialects: V23,
     becomes: '`kafka`',
     options: {
-      topic: read('topic', REQUIRED),
+      topic: read('topic', {
+        ...REQUIRED,
+        how: '`topic`. `${name}` in it is a variable, and never a field of the row.',
+      }),
       'bootstrap.servers': read('connection', REQUIRED),
       format: FORMAT,
       partition_key_fields: read('message_key'),

@@ -79,6 +79,8 @@ function lateSource(context: Context): Node {
     );
   const link = properties.link(context, options.required('bootstrap.servers'));
   const isEndless = settings.isStreaming();
+  if (!isEndless && options.text('start_mode') !== 'group')
+    options.note('start_mode', 'Only the first run of an append or upsert begins there. Later ones read what is new.');
   const source = context.source(
     {
       type: 'kafka',

@@ -1,7 +1,8 @@
-// The endless inputs of 1.x and 2.1, but for Kafka.
+// The endless inputs, but for Kafka.
 import type { Node } from '../convert/flow.ts';
-import { ON_SPARK, type Context, type Plugin } from '../convert/plugin.ts';
+import { ON_SPARK, V23, type Context, type Plugin } from '../convert/plugin.ts';
 import { list, noEffect, noted, read, REQUIRED, same, text, type Rules } from '../convert/rules.ts';
+import { TRIGGER } from '../convert/stream.ts';
 import { lackedFileSystem, placeOf } from './file-place.ts';
 
 export const BAD_RECORDS: Rules = {
@@ -13,7 +14,8 @@ export const BAD_RECORDS: Rules = {
 
 export const STRUCTURED_OUTPUT: Rules = {
   streaming_output_mode: noEffect('Rows are only ever added.'),
-  'trigger_type interval': noted('Batches follow spark.streaming.batchDuration, or else come every 5 seconds.'),
+  [TRIGGER]: read('stream', { how: 'A stream refuses `OneTime`, and treats the others alike.' }),
+  interval: noted('Batches follow spark.streaming.batchDuration, or else come every 5 seconds.'),
   checkpointLocation: noted("Spark's checkpoints are not read. A stream keeps its own position."),
 };
 
@@ -39,6 +41,12 @@ function socket(context: Context): Node {
   const connection = resolver.server?.('socket', `tcp://${host}:${port}`) ?? { host, port };
   const step = { type: 'socket', connection, bad_records: options.text('bad_records') };
   return endless(context.source(step, { type: 'socket', connection }));
+}
+
+function lateSocket(context: Context): Node {
+  if (!context.settings.isStreaming())
+    context.options.refuse('host', 'a socket is read only as a stream', 'Set job.mode = STREAMING in env.');
+  return context.transform({ type: 'rename', column: 'raw_message', into: 'value' }, socket(context));
 }
 
 function newFiles(context: Context): Node {
@@ -70,6 +78,14 @@ export const streamSources: Plugin[] = [
       ...BAD_RECORDS,
     },
     convert: socket,
+  },
+  {
+    section: 'sources',
+    names: 'Socket',
+    dialects: V23,
+    becomes: '`socket`, with the column `value`. It needs `job.mode = STREAMING`',
+    options: { host: read('connection', REQUIRED), port: read('connection', REQUIRED), ...BAD_RECORDS },
+    convert: lateSocket,
   },
   {
     section: 'sources',

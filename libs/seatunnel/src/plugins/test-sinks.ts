@@ -2,6 +2,7 @@ import type { Node } from '../convert/flow.ts';
 import type { Options } from '../convert/options.ts';
 import { ON_SPARK, V23, type Context, type Plugin } from '../convert/plugin.ts';
 import { read, refused, REQUIRED, same, TUNING, type Rules } from '../convert/rules.ts';
+import { TRIGGER } from '../convert/stream.ts';
 import { hiveTypeOf, jsonOf } from './schema.ts';
 import { STRUCTURED_OUTPUT } from './streams.ts';
 
@@ -64,6 +65,7 @@ export const testSinks: Plugin[] = [
     },
     convert(context) {
       const { options } = context;
+      options.skip(TRIGGER);
       const limit = options.text('limit');
       const isCut = limit === '-1' || Number(limit) > MAX_SHOWN;
       if (isCut) options.note('limit', 'At most 10,000 rows are shown.');
