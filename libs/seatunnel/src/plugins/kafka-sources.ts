@@ -124,11 +124,8 @@ export const kafkaSources: Plugin[] = [
     becomes: '`kafka`: a [stream](seatunnel.md#streams) with `job.mode = STREAMING`, and otherwise `until: caught_up`',
     lacks(block) {
       const format = writtenIn(block, 'format')?.toLowerCase() ?? '';
-      return /_json$/.test(format)
-        ? 'a change stream'
-        : /^(avro|protobuf|native)$/.test(format)
-          ? `${format} messages`
-          : undefined;
+      if (format.endsWith('_json')) return 'a change stream';
+      return /^(avro|protobuf|native)$/.test(format) ? `${format} messages` : undefined;
     },
     options: {
       topic: read('topic', REQUIRED),
