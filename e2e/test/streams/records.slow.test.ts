@@ -100,14 +100,15 @@ test('Hive gets partitions by event time, and late events join the older ones', 
     { id: 4, ts: '2026-01-01T16:00:00Z', code: 'long' },
   ]);
   await stream.send([
-    { id: 5, ts: '2026-01-01 23:00:00.123456789' },
+    { id: 5, ts: '2026-01-01 23:00:00.123456' },
+    { id: 7, ts: '2026-01-01 23:00:00.123456789' },
     { id: 6, ts: '2026-01-02 07:00:00' },
   ]);
   await stream.stop();
   expect(await hiveRows(`SELECT id, ts, items[0].sku, dt, hr FROM ${table}`)).toEqual([
     '1|2026-01-01 23:59:59|a|2026-01-01|23',
     '2|2026-01-02 00:00:00|NULL|2026-01-02|0',
-    '5|2026-01-01 23:00:00.123456789|NULL|2026-01-01|23',
+    '5|2026-01-01 23:00:00.123456|NULL|2026-01-01|23',
     '6|2026-01-02 07:00:00|NULL|2026-01-02|7',
   ]);
   expect(await hiveRows(`SHOW PARTITIONS ${table}`)).toHaveLength(3);
@@ -116,6 +117,7 @@ test('Hive gets partitions by event time, and late events join the older ones', 
   expect(await rejects.reasons()).toEqual([
     expect.stringContaining('max_age'),
     expect.stringContaining('3 characters'),
+    expect.stringContaining('more than 6 fractional digits'),
   ]);
 });
 

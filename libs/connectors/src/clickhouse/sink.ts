@@ -6,6 +6,7 @@ import type {
   KeyRanges,
   LiveScope,
   Publication,
+  RecordLimits,
   RunContext,
   Sink,
   SinkPlan,
@@ -32,6 +33,7 @@ import { comparableTable, withinRanges } from './compare/table.ts';
 import { addressOf, hostsOf } from './connection.ts';
 import type { ClickHouseSinkConfig } from './connector.ts';
 import { evolutionOf } from './evolve/evolution.ts';
+import { keyLimits } from '../shared/declared-columns.ts';
 import { declaredColumnsOf } from './plan/declared-columns.ts';
 import { declaredTable } from './plan/declared-table.ts';
 import { planLoad, type Load, type LoadOutline } from './plan/load-plan.ts';
@@ -85,6 +87,11 @@ export class ClickHouseSink implements Sink {
   async declaredColumns(): Promise<DeclaredColumn[] | undefined> {
     const placement = await this.locate();
     return placement && declaredColumnsOf(this.server, placement, this.config);
+  }
+
+  async recordLimits(): Promise<RecordLimits> {
+    const { mode, key, columns } = this.config;
+    return mode === 'upsert' ? keyLimits(key, columns) : {};
   }
 
   async describe(source: SourceDescription): Promise<SinkPlan> {

@@ -1,9 +1,11 @@
 import { isUtf8 } from 'node:buffer';
+import type { ValueLimits } from '@tidegate/engine/contract';
 import type { Column, ScalarType } from '@tidegate/job';
 import type { Slot } from '../files/segments/slot.ts';
 import { writeInt64 } from '../sql/rows/cells.ts';
 import type { RecordOptions } from './config.ts';
-import { BadRecord, type RowLayout, writeSized } from './decoder.ts';
+import { BadRecord, bufferOf, type RowLayout, writeSized } from './decoder.ts';
+import { bytesChecker } from './limits.ts';
 import type { RawRecord, RecordOrigin } from './record.ts';
 
 type Metadata = NonNullable<RecordOptions['metadata']>;
@@ -46,12 +48,21 @@ const KINDS: Record<Metadata[string], { type: ScalarType; write: Write }> = {
 export const metadataColumns = (metadata: Metadata): Column[] =>
   Object.entries(metadata).map(([name, kind]) => ({ name, type: KINDS[kind].type }));
 
-export function metadataWriters(metadata: Metadata, wanted: readonly Column[], layout: RowLayout): MetadataWriter[] {
+export function metadataWriters(
+  metadata: Metadata,
+  wanted: readonly Column[],
+  layout: RowLayout,
+  limitsOf: (name: string) => ValueLimits,
+): MetadataWriter[] {
   return Object.entries(metadata)
     .filter(([name]) => wanted.some((column) => column.name === name))
     .map(([name, kind]) => {
       const { type, write } = KINDS[kind];
       const slot = layout.add(name, type);
-      return (origin, record) => write(slot, origin, record);
+      const check = kind.startsWith('key') ? bytesChecker(name, limitsOf(name)) : undefined;
+      return (origin, record) => {
+        check?.(record.key ? bufferOf(record.key) : null);
+        write(slot, origin, record);
+      };
     });
 }

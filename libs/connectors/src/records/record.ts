@@ -33,6 +33,8 @@ export interface RecordFormat {
   columns: Column[];
   /** Whether any column needs `key` or `time`. */
   needsKeyOrTime: boolean;
+  /** Records replace earlier ones of the same key, so one reader must see them all. */
+  needsOneSplit: boolean;
   reader(request: ReadRequest): RecordReader;
 }
 

@@ -1,5 +1,5 @@
 // What sinks share in telling a source of records which columns to fill.
-import { type DeclaredColumn, findByName, type ValueLimits } from '@tidegate/engine/contract';
+import { type DeclaredColumn, findByName, type RecordLimits, type ValueLimits } from '@tidegate/engine/contract';
 import type { ColumnRules, LogicalType } from '@tidegate/job';
 
 type TextCheck = NonNullable<ValueLimits['faultOf']>;
@@ -64,4 +64,28 @@ export function underRules(columns: readonly DeclaredColumn[], rules: ColumnRule
     declared.set(name, first ? { ...first, isRequired: first.isRequired === true || own.isRequired } : own);
   }
   return [...declared.values()];
+}
+
+/** Spark reads no Parquet column that has nanoseconds, and a folder's files must all have one type. */
+export const PARQUET_TIME_DIGITS = 6;
+
+/** The limits of some of a target's columns, by the source's names for them. */
+export function limitsUnderRules(
+  columns: NonNullable<RecordLimits['columns']>,
+  rules: ColumnRules,
+): NonNullable<RecordLimits['columns']> {
+  return underRules(
+    columns.map((column) => ({ ...column, type: { kind: 'string' } })),
+    rules,
+  );
+}
+
+/** Of an upsert, which takes no key twice and no NULL in one. */
+export function keyLimits(key: readonly string[] | undefined, rules: ColumnRules): RecordLimits {
+  if (!key) return {};
+  const columns = limitsUnderRules(
+    key.map((name) => ({ name, isRequired: true })),
+    rules,
+  );
+  return { columns, key: columns.map(({ name }) => name) };
 }

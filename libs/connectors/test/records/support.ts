@@ -8,10 +8,10 @@ import { context, folderWith, parquetRows } from '../files/support.ts';
 const recordsOf = (values) =>
   values.map((value, offset) => ({ value: value === null ? null : Buffer.from(value), offset }));
 
-export const open = (options, { target, sample, ...own } = {}) =>
+export const open = (options, { target, sample, sinks = [], ...own } = {}) =>
   openRecordFormat(
     z.strictObject(recordOptions).parse({ format: 'json', ...options }),
-    { ...context, ...own },
+    { ...context, recordLimits: async () => sinks, ...own },
     { target: target && (async () => target), sample: sample && (async () => recordsOf(sample)) },
   );
 

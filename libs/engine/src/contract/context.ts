@@ -1,4 +1,5 @@
 import type { Limits } from './limits.ts';
+import type { RecordLimits } from './stream.ts';
 
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json | undefined };
 
@@ -15,6 +16,8 @@ export interface RunContext {
   sampleRows?: number;
   /** Set in a stream. `keepsRows`: a sink stores the rows, and does not only show them. */
   stream?: { keepsRows: boolean; isTransformed: boolean };
+  /** Of a source: what each sink asks of its records. */
+  recordLimits?: () => Promise<RecordLimits[]>;
   /** Of a sink: its place among the job's sinks, from 0. */
   position?: number;
   /** A private local folder, removed with the run, or with the step of it that this process takes. */

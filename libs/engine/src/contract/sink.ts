@@ -6,7 +6,7 @@ import type { Profile } from './figures.ts';
 import type { Measure } from './measure.ts';
 import type { Segment } from './segment.ts';
 import type { SourceDescription, Stretch } from './source.ts';
-import type { DeclaredColumn } from './stream.ts';
+import type { DeclaredColumn, RecordLimits } from './stream.ts';
 
 /** How every sink spells the scope of a whole table. */
 export const EVERY_ROW = '1';
@@ -154,6 +154,7 @@ export interface Sink {
   check(): Promise<void>;
   /** The columns that a source must fill, by the names that `columns` takes them from. Undefined if the table is missing. */
   declaredColumns?(): Promise<DeclaredColumn[] | undefined>;
+  recordLimits?(): Promise<RecordLimits>;
   /** Plans without writing. */
   describe(source: SourceDescription): Promise<SinkPlan>;
   /** Before `begin`, where the source's columns have changed: looks at the table. Undefined if it is missing. */

@@ -8,10 +8,17 @@ import type { Source } from './source.ts';
 export interface Backlog {
   rows?: number;
   bytes?: number;
+  /** More waits than a batch takes, by a limit of the source's own. */
+  isFull?: true;
 }
 
 /** What an endless source keeps from batch to batch, in the one process that owns the stream: connections, say. */
 export interface Feed {
+  /**
+   * Where the source's `start` lies now. At a first start it is saved before any sink is asked. `name` is the same for
+   * the same records and `start`. The source must take a `limit` of nothing.
+   */
+  origin?: { name: string; find(): Promise<Cursor> };
   /** Cheap: it is asked about once a second. Without a cursor, it counts from the source's `start`. */
   backlog(after: Cursor | undefined): Promise<Backlog>;
   /** The source for one batch. It has `tracking.cursor`, and its `plan` is given a window with a `limit`. */
@@ -50,6 +57,15 @@ export interface DeclaredColumn extends Field, ValueLimits {
   isSelfFilled?: boolean;
   /** By what follows the column's name in a `Leaf.path`: `[]`, `[].sku`, `{value}`. */
   parts?: Record<string, ValueLimits>;
+}
+
+/** What a sink asks of records, whether or not it has a table to type them. Names are the source's. */
+export interface RecordLimits {
+  /** The most fractional digits that a time may have. */
+  timeDigits?: number;
+  columns?: ({ name: string } & Pick<ValueLimits, 'isRequired' | 'faultOf'>)[];
+  /** The columns in which no two rows of a load may be alike. */
+  key?: string[];
 }
 
 /** The rows of a source's rejects. */

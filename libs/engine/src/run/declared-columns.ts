@@ -1,5 +1,11 @@
 import { INPUT_TABLE, TidegateError, type Job } from '@tidegate/job';
-import { allFinished, type Connectors, type DeclaredColumn, type Transform } from '../contract/index.ts';
+import {
+  allFinished,
+  type Connectors,
+  type DeclaredColumn,
+  type RecordLimits,
+  type Transform,
+} from '../contract/index.ts';
 import type { Target } from './workspace.ts';
 
 type Picking = (columns: DeclaredColumn[]) => DeclaredColumn[] | undefined;
@@ -48,4 +54,15 @@ export async function declaredColumnsFor(
   );
   const [only, other] = answers.filter((columns) => columns !== undefined);
   return other ? undefined : only;
+}
+
+/** Any step may pass a time on, but after one a name may mean another column. */
+export function recordLimitsFor(job: Job, source: string, targets: readonly Target[]): Promise<RecordLimits[]> {
+  const keeping = targets.filter(({ readsRejects, at }) => !readsRejects && job.sinks[at]?.sources.includes(source));
+  return allFinished(
+    keeping.map(async ({ from, sink }) => {
+      const limits = (await sink.recordLimits?.()) ?? {};
+      return from === source ? limits : { timeDigits: limits.timeDigits };
+    }),
+  );
 }

@@ -6,7 +6,7 @@ import type { Sandbox } from '../chain/sandbox.ts';
 import { Sandboxes } from '../chain/sandboxes.ts';
 import { closeDuckDb, type Connectors, type RunContext, type Sink, type Source } from '../contract/index.ts';
 import type { StreamBatch } from '../stream/options.ts';
-import { declaredColumnsFor } from './declared-columns.ts';
+import { declaredColumnsFor, recordLimitsFor } from './declared-columns.ts';
 import { fencedLimits, stickyFence } from './fence.ts';
 import type { StepOptions } from './options.ts';
 import type { Recorder } from './recorder.ts';
@@ -164,7 +164,8 @@ export async function withWorkspace<T>(
     const needsParquet = sampleRows === undefined ? whatNeedsParquet(job, connectors, name) : 'a preview';
     const keepsRows = sampleRows === undefined && targets.some((own) => !own.readsRejects && !own.sink.keepsNothing);
     const stream = context.stream && { ...context.stream, keepsRows };
-    const own = { ...contextOf(datasource ?? schemaFile?.datasource), needsParquet, sampleRows, stream };
+    const recordLimits = (): ReturnType<typeof recordLimitsFor> => recordLimitsFor(job, name, targets);
+    const own = { ...contextOf(datasource ?? schemaFile?.datasource), needsParquet, sampleRows, stream, recordLimits };
     const source = await (batch?.sourceAt === at
       ? batch.feed.open(own)
       : connectorOf(connectors.sources, type).open(config, own));

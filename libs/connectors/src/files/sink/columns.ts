@@ -1,10 +1,18 @@
-import { columnsToCreate, findByName, mapColumns, type PlannedColumn } from '@tidegate/engine/contract';
+import {
+  columnsToCreate,
+  findByName,
+  mapColumns,
+  type PlannedColumn,
+  type RecordLimits,
+} from '@tidegate/engine/contract';
 import { type Column, type Field, type LogicalType, suggestName, TidegateError } from '@tidegate/job';
 import { fieldOf, hiveType, type ServerColumn } from '../../hive/column-types.ts';
 import { type LoadedColumn, planColumns } from '../../hive/sink/plan/columns.ts';
 import { refuseOddKeys } from '../../hive/sink/plan/shape.ts';
+import { partitionValueFault } from '../../hive/sink/values/text-limits.ts';
 import { STRING } from '../../hive/sink/values/types.ts';
 import { quoteName } from '../../hive/sql-text.ts';
+import { limitsUnderRules, PARQUET_TIME_DIGITS } from '../../shared/declared-columns.ts';
 import { sameName } from '../layout.ts';
 import { HIDDEN } from '../listing.ts';
 import type { FileSinkConfig } from './config.ts';
@@ -55,6 +63,14 @@ function keyOf(all: readonly Field[], name: string): ServerColumn {
     refuse(`partition_by: readers pass over a folder whose name begins like ${name}`, 'Rename it under `columns`.');
   const { type } = column;
   return { name: column.name, type: type.kind === 'integer' && type.bits === 64 ? 'bigint' : typeOf(type) };
+}
+
+export function recordLimitsOf({ format, partition_by, columns }: FileSinkConfig): RecordLimits {
+  const keys = partition_by.map((name) => ({ name, faultOf: (text: string) => partitionValueFault(name, text) }));
+  return {
+    timeDigits: format === 'parquet' || format === 'avro' ? PARQUET_TIME_DIGITS : undefined,
+    columns: limitsUnderRules(keys, columns),
+  };
 }
 
 export async function planFileColumns(

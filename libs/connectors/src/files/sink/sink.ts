@@ -2,6 +2,7 @@ import type { Json, LiveScope, RunContext, Sink, SinkPlan, SourceDescription } f
 import { TidegateError } from '@tidegate/job';
 import { realPathOf } from '../../shared/limits.ts';
 import { openStore } from '../open-store.ts';
+import { recordLimitsOf } from './columns.ts';
 import type { FileSinkConfig } from './config.ts';
 import { contentsOf } from './contents.ts';
 import { decisionSchema } from './decision.ts';
@@ -86,6 +87,7 @@ export async function openFileSink(config: FileSinkConfig, context: RunContext):
     async check() {
       if (!isSurveyed(target)) await target.call(() => store.list(root));
     },
+    recordLimits: () => Promise.resolve(recordLimitsOf(config)),
     describe: (source) => target.call(() => describe(target, config, source)),
     begin: (source) => target.call(() => begin(target, config, source)),
     live: (source, scope) => target.call(() => live(target, config, source, scope)),

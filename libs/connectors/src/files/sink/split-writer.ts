@@ -29,6 +29,14 @@ export function limitFiles(count: number): void {
   });
 }
 
+/** One such file among a stream's would keep Spark from reading the column in all of them. */
+function refuseNanoseconds({ fine: [path] }: Piece): void {
+  if (path === undefined) return;
+  throw new TidegateError('value_does_not_fit', `${path} has nanoseconds, which a stream's Parquet files do not hold`, {
+    hint: 'Cut it to microseconds, or write ORC.',
+  });
+}
+
 /**
  * Sends each segment as a file for each of its partitions, but in a stream gathers the segments first. Its receipt
  * lists the files, by their names in `SENT`.
@@ -124,6 +132,7 @@ export class FileWriter implements SplitWriter {
       const slices: Piece[][] = [];
       for (const piece of await cut(workshop)) slices.push(await workshop.slice(piece, most));
       for (const piece of slices.flat()) {
+        if (context.stream && format === 'parquet') refuseNanoseconds(piece);
         const path = await workshop.newPath();
         await encode({ piece, fields, settings, context }, path);
         await rm(piece.path, { force: true });

@@ -3,6 +3,7 @@ import type {
   Json,
   LiveScope,
   Publication,
+  RecordLimits,
   RunContext,
   Sink,
   SinkPlan,
@@ -10,7 +11,7 @@ import type {
   Staging,
 } from '@tidegate/engine/contract';
 import { type Filter, isUsageCode, sqlStatements, TidegateError } from '@tidegate/job';
-import { underRules } from '../../shared/declared-columns.ts';
+import { PARQUET_TIME_DIGITS, underRules } from '../../shared/declared-columns.ts';
 import type { Table } from '../catalog/table.ts';
 import type { HiveSinkConfig } from '../config.ts';
 import { addressOf } from '../connection.ts';
@@ -78,6 +79,10 @@ export class HiveSink implements Sink {
       const table = link.config.by_position ? undefined : await findTable(link, this.#target);
       return table && underRules(declaredColumnsOf(await shapeOf(table)), link.config.columns);
     });
+  }
+
+  recordLimits(): Promise<RecordLimits> {
+    return Promise.resolve({ timeDigits: PARQUET_TIME_DIGITS });
   }
 
   describe(source: SourceDescription): Promise<SinkPlan> {

@@ -63,10 +63,10 @@ function pieces(range: Range, maxBytes: number): Range[] {
 }
 
 /** Few splits of like size. A partition is cut only if it is larger than a split. */
-export function splitsOf(ranges: readonly Range[]): Split[] {
+export function splitsOf(ranges: readonly Range[], isOne = false): Split[] {
   const total = ranges.reduce((sum, { bytes }) => sum + bytes, 0);
   const maxBytes = Math.max(MAX_SPLIT_BYTES, total / MAX_SPLITS);
-  const count = Math.max(total < TWO_SPLITS_BYTES ? 1 : 2, Math.ceil(total / maxBytes));
+  const count = isOne ? 1 : Math.max(total < TWO_SPLITS_BYTES ? 1 : 2, Math.ceil(total / maxBytes));
   const bins = Array.from({ length: count }, () => ({ bytes: 0, ranges: [] as Range[] }));
   for (const piece of ranges.flatMap((range) => pieces(range, maxBytes)).sort((a, b) => b.bytes - a.bytes)) {
     const lightest = bins.reduce((least, bin) => (bin.bytes < least.bytes ? bin : least));

@@ -99,7 +99,7 @@ export class KafkaSource implements Source {
       return { splits: splitsOf(endRanges(await this.planner.logs(), count, 'newest')) };
     }
     const { ranges, cursor } = await this.planner.pin(window ?? {});
-    const splits = splitsOf(ranges);
+    const splits = splitsOf(ranges, (await this.openFormat()).needsOneSplit);
     if (window) return { splits, cursor };
     return {
       splits,

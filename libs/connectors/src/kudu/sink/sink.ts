@@ -5,6 +5,7 @@ import type {
   LiveScope,
   Profile,
   Publication,
+  RecordLimits,
   RunContext,
   Sink,
   SinkPlan,
@@ -13,6 +14,7 @@ import type {
 } from '@tidegate/engine/contract';
 import { profileSegment } from '@tidegate/engine/measuring';
 import { TidegateError } from '@tidegate/job';
+import { keyLimits } from '../../shared/declared-columns.ts';
 import type { KuduClient } from '../client/client.ts';
 import type { KuduTable } from '../client/table.ts';
 import type { KuduSinkConfig } from './config.ts';
@@ -31,6 +33,8 @@ import { holdsRows, LiveRows } from './rows/live-rows.ts';
 import { heldMeasures, segmentOf } from './rows/segments.ts';
 import { Shelf } from './rows/shelf.ts';
 
+const TIME_DIGITS = 6;
+
 export class KuduSink implements Sink {
   readonly identity: string;
   readonly label: string;
@@ -46,8 +50,16 @@ export class KuduSink implements Sink {
   }
 
   async declaredColumns(): Promise<DeclaredColumn[] | undefined> {
-    const table = await this.#link.use((client) => client.findTable(this.label));
-    return table && declaredColumnsOf(table.columns, this.#link.config);
+    return this.#link.use(async (client) => {
+      const table = await client.findTable(this.label);
+      return table && declaredColumnsOf(table, this.#link.config);
+    });
+  }
+
+  async recordLimits(): Promise<RecordLimits> {
+    const { mode, key, columns } = this.#link.config;
+    const table = mode === 'upsert' ? await this.#link.use((client) => client.findTable(this.label)) : undefined;
+    return { timeDigits: TIME_DIGITS, ...(mode === 'upsert' && keyLimits(table?.key ?? key, columns)) };
   }
 
   describe(source: SourceDescription): Promise<SinkPlan> {

@@ -14,7 +14,7 @@ const columnsQuery = (oid: string): string => `SELECT attname, format_type(attty
       THEN own.typnamespace::regnamespace || '.' ELSE '' END || format_type(atttypid, atttypmod)
       || coalesce(' COLLATE ' || collnamespace::regnamespace || '.' || quote_ident(collname), ''),
     base.type, base.arrays, base.is_text, attnotnull OR own.typnotnull, attidentity, attgenerated,
-    coalesce(pg_get_expr(adbin, adrelid), own.typdefault)
+    coalesce(pg_get_expr(adbin, adrelid), own.typdefault), base.members
   FROM pg_attribute JOIN pg_type own ON own.oid = atttypid
     LEFT JOIN pg_collation c ON c.oid = attcollation AND attcollation <> own.typcollation
     LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum,
@@ -24,7 +24,8 @@ const columnsQuery = (oid: string): string => `SELECT attname, format_type(attty
         SELECT CASE t.typtype WHEN 'd' THEN t.typbasetype ELSE t.typelem END, greatest(modifier, t.typtypmod),
           arrays + (t.typtype <> 'd')::int, depth + 1
         FROM step JOIN pg_type t ON t.oid = id WHERE t.typtype = 'd' OR t.typinput = 'array_in'::regproc)
-      SELECT format_type(id, modifier) AS type, arrays, t.typcategory IN ('S', 'E') AS is_text
+      SELECT format_type(id, modifier) AS type, arrays, t.typcategory IN ('S', 'E') AS is_text,
+        (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = id) AS members
       FROM step JOIN pg_type t ON t.oid = id ORDER BY depth DESC LIMIT 1) base
   WHERE attrelid = ${oid} AND attnum > 0 AND NOT attisdropped ORDER BY attnum`;
 
@@ -47,8 +48,19 @@ const referencesQuery = (oid: string): string => `WITH RECURSIVE family(id) AS (
 const namesIn = (json: string | null | undefined): string[] => JSON.parse(String(json)) as string[];
 
 function columnOf(row: TextRows[number]): TableColumn {
-  const [name = '', type = '', definition = '', base = '', arrays, isText, notNull, identity, generated, given] =
-    row.map((cell) => cell ?? undefined);
+  const [
+    name = '',
+    type = '',
+    definition = '',
+    base = '',
+    arrays,
+    isText,
+    notNull,
+    identity,
+    generated,
+    given,
+    members,
+  ] = row.map((cell) => cell ?? undefined);
   const counter =
     identity === 'a' ? 'always' : identity === 'd' || given?.startsWith('nextval(') ? 'default' : undefined;
   const isNullable = notNull !== 't';
@@ -58,6 +70,7 @@ function columnOf(row: TextRows[number]): TableColumn {
     definition,
     capacity: Number(arrays) > 1 ? undefined : capacityOf(base, isText === 't'),
     isArray: arrays === '1',
+    members: members === undefined ? undefined : namesIn(members),
     filledBy: generated ? 'computed' : isNullable || given !== undefined || counter ? 'default' : 'load',
     isNullable,
     counter,

@@ -1,4 +1,4 @@
-import { type DeclaredColumn, findByName, type RunContext } from '@tidegate/engine/contract';
+import { type DeclaredColumn, findByName, type RecordLimits, type RunContext } from '@tidegate/engine/contract';
 import { type Column, suggestName, TidegateError, typeName } from '@tidegate/job';
 import { parseHiveType } from '../../files/hive-type.ts';
 import { Slot } from '../../files/segments/slot.ts';
@@ -11,7 +11,7 @@ import type { ColumnHints } from '../record.ts';
 import { jsonDecoder, type JsonPlan } from './decoder.ts';
 import { inferredColumns, objectsOf, valueAt } from './infer.ts';
 import { type Declaration, type Rules, typesByPath } from './rules.ts';
-import { declarationOfTarget, heldTo } from './target.ts';
+import { declarationOfTarget, heldTo, heldToSinks } from './target.ts';
 
 type Typing = Declaration & { selfFilled?: string[]; isInferred?: boolean; fields?: RecordOptions['fields'] };
 
@@ -96,6 +96,7 @@ export async function jsonFormat(
   options: RecordOptions,
   context: RunContext,
   hints: ColumnHints,
+  sinks: readonly RecordLimits[],
 ): Promise<ValueFormat> {
   if (options.encoding === 'binary') refuse('encoding: JSON is text', 'Name its encoding, or use `format: lines`.');
   const typing = await typingOf(options, context, hints);
@@ -110,7 +111,7 @@ export async function jsonFormat(
     decoder(wanted, layout) {
       const plan: JsonPlan = {
         known: typing.columns,
-        rules: rulesFor(wanted, typing, !options.schema && options.avsc !== undefined),
+        rules: heldToSinks(rulesFor(wanted, typing, !options.schema && options.avsc !== undefined), wanted, sinks),
         selfFilled: typing.selfFilled ?? [],
         unknownKeys: options.unknown_keys ?? (options.fields ? 'ignore' : typing.isInferred ? 'reject' : 'note'),
         now,

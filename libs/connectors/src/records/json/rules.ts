@@ -11,6 +11,8 @@ export interface Rule extends ValueLimits {
   branches?: string[];
   /** The fractional digits that the target keeps. */
   digits?: number;
+  /** Whether the times of `range` are instants or wall clocks. By default, as the column's are. */
+  rangeKind?: 'timestamp' | 'instant';
   /** As in `time_formats`. */
   timeFormat?: string;
 }

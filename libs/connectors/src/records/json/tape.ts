@@ -16,6 +16,10 @@ export const MISSING = -1;
 export const MAX_DEPTH = 200;
 /** A token is its kind, where its bytes start and end, and the token after all that it holds. */
 const WIDTH = 4;
+/** By byte: ASCII that stands for itself in a string. */
+const IS_PLAIN = Uint8Array.from({ length: 256 }, (_, byte) =>
+  Number(byte >= 0x20 && byte < 0x80 && byte !== 0x22 && byte !== 0x5c),
+);
 const LONE_SURROGATE = /\p{Surrogate}/u;
 
 /**
@@ -102,24 +106,28 @@ export class Tape {
     let at = from;
     let used = 0;
     let depth = 0;
-    let bits = 0;
+    let isAscii = true;
     // Until an array or an object is closed, its last cell holds the one around it.
     let open = MISSING;
     let isKey = false;
     for (;;) {
       if (used === cells.length) cells = this.grow();
-      const first = at < length ? (bytes[at] as number) : END;
+      let first = at < length ? (bytes[at] as number) : END;
+      if (first <= 0x20) {
+        at = skipSpace(bytes, at);
+        first = at < length ? (bytes[at] as number) : END;
+      }
       let kind = NUMBER;
       let start = at++;
       if (first === 0x22) {
         kind = STRING;
         for (start = at; ; at++) {
+          while (at < length && IS_PLAIN[bytes[at] as number] === 1) at++;
           const byte = at < length ? (bytes[at] as number) : END;
-          bits |= byte;
-          if (byte > 0x22 && byte !== 0x5c) continue;
           if (byte === 0x22) break;
           if (byte < 0x20 || (byte === 0x5c && !isEscape(bytes, ++at))) this.fail(byte === 0x5c ? at - 1 : at);
           if (byte === 0x5c) kind = ESCAPED;
+          else isAscii = false;
         }
         cells[used + 2] = at++;
       } else if (isKey) this.fail(start);
@@ -137,10 +145,13 @@ export class Tape {
       if (kind >= ARRAY) open = used;
       used += WIDTH;
 
-      at = skipSpace(bytes, at);
       let mark = at < length ? (bytes[at] as number) : END;
+      if (mark <= 0x20) {
+        at = skipSpace(bytes, at);
+        mark = at < length ? (bytes[at] as number) : END;
+      }
       if (isKey) {
-        at = mark === 0x3a ? skipSpace(bytes, at + 1) : this.fail(at);
+        at = mark === 0x3a ? at + 1 : this.fail(at);
         isKey = false;
         continue;
       }
@@ -156,10 +167,10 @@ export class Tape {
         mark = at < length ? (bytes[at] as number) : END;
       }
       if (open === MISSING) break;
-      if (!isFirst) at = mark === 0x2c ? skipSpace(bytes, at + 1) : this.fail(at);
+      if (!isFirst) at = mark === 0x2c ? at + 1 : this.fail(at);
       isKey = cells[open] === OBJECT;
     }
-    if (bits > 0x7f) requireUtf8(bytes);
+    if (!isAscii) requireUtf8(bytes);
     return at;
   }
 }

@@ -1,7 +1,14 @@
 // What the target's columns say of the records: their types, or only what they cannot hold.
-import { type DeclaredColumn, exactRange, findByName, type ValueLimits } from '@tidegate/engine/contract';
-import { type LogicalType, typeName } from '@tidegate/job';
-import { type Declaration, partsOf, type Rule } from './rules.ts';
+import {
+  type DeclaredColumn,
+  exactRange,
+  findByName,
+  type RecordLimits,
+  type ValueLimits,
+} from '@tidegate/engine/contract';
+import { type Column, type LogicalType, typeName } from '@tidegate/job';
+import { withSinkLimits } from '../limits.ts';
+import { type Declaration, partsOf, type Rule, type Rules, typesByPath } from './rules.ts';
 
 const limitsAt = (column: DeclaredColumn, step: string): ValueLimits =>
   step === '' ? column : (column.parts?.[step] ?? {});
@@ -13,7 +20,8 @@ export function declarationOfTarget(columns: readonly DeclaredColumn[]): Declara
   return { columns: columns.map(({ name, type }) => ({ name, type })), rules: new Map(rules) };
 }
 
-const isTime = ({ kind }: LogicalType): boolean => kind === 'timestamp' || kind === 'instant';
+const isTime = (type: LogicalType): type is Extract<LogicalType, { kind: 'timestamp' | 'instant' }> =>
+  type.kind === 'timestamp' || type.kind === 'instant';
 
 function decimalText(unscaled: bigint, scale: number): string {
   return scale === 0 ? String(unscaled) : `${unscaled}e-${scale}`;
@@ -28,7 +36,7 @@ function sharedLimits(from: LogicalType, to: LogicalType, limits: ValueLimits): 
     const [min, max] = exactRange(to);
     return { isRequired, fallback, digits, range: range ?? [decimalText(min, digits), decimalText(max, digits)] };
   }
-  if (isTime(from) && isTime(to) && 'precision' in to) return { isRequired, fallback, range, digits: to.precision };
+  if (isTime(from) && isTime(to)) return { isRequired, fallback, range, rangeKind: to.kind, digits: to.precision };
   return { isRequired };
 }
 
@@ -55,4 +63,16 @@ export function heldTo({ columns, rules }: Declaration, target: readonly Declare
     }
   }
   return { columns, rules: merged };
+}
+
+/** The same for what any sink asks, with or without a table. */
+export function heldToSinks(rules: Rules, columns: readonly Column[], sinks: readonly RecordLimits[]): Rules {
+  const merged = new Map(rules);
+  for (const { name } of columns) merged.set(name, withSinkLimits(rules.get(name) ?? {}, name, sinks));
+  for (const [path, type] of typesByPath(columns)) {
+    if (!isTime(type)) continue;
+    const own = merged.get(path) ?? {};
+    merged.set(path, { ...own, digits: Math.min(own.digits ?? 9, ...sinks.flatMap((sink) => sink.timeDigits ?? [])) });
+  }
+  return merged;
 }

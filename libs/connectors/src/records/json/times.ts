@@ -28,11 +28,17 @@ export const isInNanos = (type: TimeType, hasNanos: boolean): boolean =>
 
 export function timeWriter(
   type: TimeType,
-  { range, digits = 9 }: Rule,
+  { range, rangeKind, digits = 9 }: Rule,
   refuse: Refuse,
   { read, clock, hasNanos, cutsTimes }: { read: MomentReader; clock: Clock; hasNanos: boolean; cutsTimes: boolean },
 ): ScalarWriter {
   const [first = FIRST, last = LAST] = (range ?? []).map(secondsOf);
+  const isInRange = (seconds: number): boolean => {
+    if (!range) return true;
+    const isSame = rangeKind === undefined || rangeKind === type.kind;
+    const own = isSame ? seconds : rangeKind === 'instant' ? clock.instantOf(seconds) : clock.wallOf(seconds);
+    return own >= first && own <= last;
+  };
   const outside = `is outside ${(range ?? ALL_YEARS).map((bound) => bound.slice(0, 10)).join(' to ')}`;
   const precision = type.kind === 'date' ? 0 : Math.min(type.precision, digits, cutsTimes ? 6 : 9);
   const tick = 10 ** (9 - precision);
@@ -43,7 +49,7 @@ export function timeWriter(
     if (!isInAnyYear(written)) refuse(tape, token, outside);
     const seconds = isInstant === wantsInstant ? written : isInstant ? clock.wallOf(written) : clock.instantOf(written);
     if (Number.isNaN(seconds)) refuse(tape, token, `is a time that clocks in ${clock.zone} skip`);
-    if (seconds < first || seconds > last || !isInAnyYear(seconds)) refuse(tape, token, outside);
+    if (!isInAnyYear(seconds) || !isInRange(seconds)) refuse(tape, token, outside);
     if (isDate) {
       if (seconds % DAY_SECONDS !== 0 || nanos !== 0) refuse(tape, token, 'has a time of day, as no date can');
       return values.int32(seconds / DAY_SECONDS);

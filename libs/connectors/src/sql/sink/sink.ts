@@ -4,6 +4,7 @@ import type {
   Json,
   LiveScope,
   Publication,
+  RecordLimits,
   RunContext,
   Sink,
   SinkPlan,
@@ -11,7 +12,7 @@ import type {
   Staging,
 } from '@tidegate/engine/contract';
 import { TidegateError } from '@tidegate/job';
-import { underRules } from '../../shared/declared-columns.ts';
+import { keyLimits, underRules } from '../../shared/declared-columns.ts';
 import type { Session } from '../dialect.ts';
 import type { SqlSinkConfig } from './config.ts';
 import type { SinkDialect } from './dialect.ts';
@@ -27,7 +28,7 @@ import { SqlPublication } from './publish/publication.ts';
 import { overLive, runCheck } from './publish/queries.ts';
 import { SqlStaging } from './publish/staging.ts';
 import { createState } from './publish/state.ts';
-import type { Table } from './table.ts';
+import { keyAmong, namesOf, storedColumns, type Table } from './table.ts';
 import { profileOf } from './values/profile.ts';
 import { createCopy, discardWork } from './work-tables.ts';
 
@@ -51,6 +52,15 @@ export class SqlSink implements Sink {
     const table = config.by_position ? undefined : await link.use((session) => dialect.readTable(session, target));
     const { declaredColumnsOf } = await import('./plan/declared-columns.ts');
     return table && underRules(declaredColumnsOf(table), config.columns);
+  }
+
+  async recordLimits(): Promise<RecordLimits> {
+    const [link, { dialect, target, config }] = [this.#link, this.#link];
+    if (config.mode !== 'upsert' || config.by_position) return {};
+    if (config.key) return keyLimits(config.key, config.columns);
+    const table = await link.use((session) => dialect.readTable(session, target));
+    const key = table && keyAmong(table, namesOf(storedColumns(table)));
+    return { key: keyLimits(key, config.columns).key };
   }
 
   describe(source: SourceDescription): Promise<SinkPlan> {

@@ -34,6 +34,8 @@ export interface TableColumn extends TargetColumn {
   /** Absent where the type cannot be loaded. */
   capacity?: Capacity;
   isArray?: boolean;
+  /** Of an enum that `capacity` does not tell from other text. */
+  members?: string[];
   isNullable: boolean;
   /** The server numbers it. `always`: no UPDATE may set it. */
   counter?: 'default' | 'always';

@@ -39,10 +39,11 @@ function limitsOf(capacity: Capacity): ValueLimits {
 
 export function declaredColumnsOf(table: Table): DeclaredColumn[] {
   return storedColumns(table).flatMap(
-    ({ name, capacity, isArray, isNullable, counter, defaultSql }): DeclaredColumn[] => {
+    ({ name, capacity, isArray, isNullable, counter, defaultSql, members }): DeclaredColumn[] => {
       if (!capacity) return [];
       const type: LogicalType = isArray ? { kind: 'array', element: capacity.type } : capacity.type;
-      const limits = isArray ? { parts: { '[]': limitsOf(capacity) } } : limitsOf(capacity);
+      const each = { ...limitsOf(capacity), choices: members };
+      const limits = isArray ? { parts: { '[]': each } } : each;
       const { fallback, isSelfFilled = counter !== undefined } = defaultOf(defaultSql, type);
       // A document's default is its JSON already.
       const own =
