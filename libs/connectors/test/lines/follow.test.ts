@@ -58,6 +58,22 @@ test('a limit cuts between files, and a cursor can be reset to a time', async ()
   expect(await settled()).toEqual(['b', 'a']);
 });
 
+test('a batch takes as many small files as the last one has shown to fit in its time', async () => {
+  const { stream } = follow(Object.fromEntries(Array.from({ length: 900 }, (_, at) => [`f${at}`, 'a\n'])), {
+    settle: 0,
+  });
+  const counts: unknown[] = [];
+  for (const seconds of [1, 40, 1]) {
+    expect(await stream.backlog()).toMatchObject({ isFull: true });
+    const source = await (await stream.feed()).open(stream.context);
+    const window = { after: stream.cursor, mayRepeat: false, limit: NO_LIMIT };
+    stream.cursor = (await source.plan((await source.describe()).columns, { window })).cursor;
+    counts.push(Number.parseInt(stream.cursor?.value ?? ''));
+    stream.skippedMs += seconds * 1000;
+  }
+  expect(counts).toEqual([100, 500, 700]);
+});
+
 test.each([
   ['ignore', []],
   ['read_again', ['a', 'b']],

@@ -8,7 +8,7 @@ import { retrying } from '../run/retry.ts';
 import type { Load, Reached, Run } from '../run/run-state.ts';
 import { cursorMark, readCursors } from './cursor-memory.ts';
 import { keeperOf, withKept } from './kept-cursors.ts';
-import { sharedPosition } from './positions.ts';
+import { descentOf, sharedPosition } from './positions.ts';
 import { cursorOf, followedInto, loadedBy, stillHolding, type Followed, type Saved } from './saved-cursor.ts';
 import { refuseWindowAsWhole } from './window-as-whole.ts';
 
@@ -28,7 +28,11 @@ function windowOf(run: Run, followers: readonly Follower[], source: Followed): C
   const mayRepeat = followers.every(({ load }) => load.plan.key !== undefined);
   if (source.isPosition) {
     const after = followers.length > 0 ? sharedPosition(run, followers, source) : run.batch?.after;
-    return { after, mayRepeat, limit: run.batch?.limit };
+    const { batch } = run;
+    if (after || !batch?.origin) return { after, mayRepeat, limit: batch?.limit };
+    // A position that outlives the journal holds only from its commit on, which should not wait for a full batch.
+    batch.isOpening = followers.some(({ load }) => load.sink.transactions);
+    return { after: batch.origin, mayRepeat, limit: batch.isOpening ? { rows: 0, bytes: 0 } : batch.limit };
   }
   const cursors = followers.flatMap(({ load, saved, sources }) =>
     sources.filter(({ table }) => table === source.table).map((own) => cursorOf(run, load, saved, own)),
@@ -74,10 +78,8 @@ export class Cursors {
       const memory = withKept(readCursors(mark.before), cursors.kept?.position ?? null, load);
       cursors.followers.push({ load, mark, memory, sources, saved: stillHolding(run, load, memory) });
     }
-    for (const [table, source] of cursors.sources) {
-      const own = cursors.followers.filter(({ sources }) => sources.some((other) => other.table === table));
-      cursors.narrowings.set(table, { window: windowOf(run, own, source) });
-    }
+    for (const [table, source] of cursors.sources)
+      cursors.narrowings.set(table, { window: windowOf(run, cursors.followersOf(table), source) });
     return cursors;
   }
 
@@ -92,8 +94,19 @@ export class Cursors {
       return cursor;
     };
     for (const { load, mark, memory, saved, sources } of this.followers) {
-      const moved = sources.map(({ subject, label, column, start, table, isPosition }) => {
-        return { subject, source: label, column, start, ...endOf(table), loaded: loadedBy(load), savedAt, isPosition };
+      const moved = sources.map((source) => {
+        const { subject, label, column, start, table, isPosition } = source;
+        const ofPosition = isPosition && { isPosition, ...descentOf(this.followersOf(table), source) };
+        return {
+          subject,
+          source: label,
+          column,
+          start,
+          ...endOf(table),
+          loaded: loadedBy(load),
+          savedAt,
+          ...ofPosition,
+        };
       });
       const others = saved.filter((own) => !moved.some(({ subject }) => subject === own.subject));
       const own = { target: load.sink.label, incarnation: load.plan.incarnation, version: context.runId };
@@ -114,9 +127,13 @@ export class Cursors {
     }
     return [...this.sources.values()].flatMap(({ table }) => {
       const node = nodeOf(this.chain, table);
-      const isKept = this.followers.some(({ sources }) => sources.some((own) => own.table === table));
+      const isKept = this.followersOf(table).length > 0;
       return node.kind === 'source' && (isKept || batch) ? [{ sourceAt: node.sourceAt, cursor: endOf(table) }] : [];
     });
+  }
+
+  private followersOf(table: string): Follower[] {
+    return this.followers.filter(({ sources }) => sources.some((own) => own.table === table));
   }
 
   private carry(position: CursorMemory[]): void {

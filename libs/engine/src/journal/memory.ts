@@ -3,7 +3,7 @@ import type { Json } from '../contract/index.ts';
 
 /** Names something that a job remembers of one target from run to run. A server goes by its task in place of `job`. */
 export const memoryKeySchema = z.object({
-  kind: z.enum(['cursor', 'schema', 'tables']),
+  kind: z.enum(['cursor', 'schema', 'tables', 'origin']),
   job: z.string(),
   /** The sink's identity. */
   resource: z.string(),
@@ -37,6 +37,10 @@ export const cursorMemorySchema = z.object({
       isPosition: z.boolean().optional(),
       /** When a reset or a rollback put it here. */
       movedAt: z.string().optional(),
+      /** Of a position: a digest of the sinks of rows that reached it together. */
+      sinks: z.string().optional(),
+      /** The `savedAt` of each position that this one went on from with other sinks, and so cannot lie before. */
+      partings: z.array(z.string()).optional(),
     }),
   ),
   /** By subject: when a reset removed its cursor. One that a sink keeps no longer holds if it is older. */

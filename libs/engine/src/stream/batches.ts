@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Job, RunReport, StreamOptions, TidegateError } from '@tidegate/job';
@@ -14,6 +14,7 @@ import { runOnce } from '../run/run-job.ts';
 import { connectorOf, itemAt } from '../run/workspace.ts';
 import { FreshNotes } from './notes.ts';
 import type { StreamBatch, StreamRunOptions } from './options.ts';
+import { pinOrigin, type Origin } from './origin.ts';
 import type { Tenure } from './tenure.ts';
 
 /** Starting a process for SQL costs more than a small batch. One that lasted for ever might gather memory. */
@@ -25,6 +26,8 @@ export interface BatchOutcome {
   report: RunReport;
   error?: TidegateError;
   hasMoved: boolean;
+  /** It has only saved where the stream begins. */
+  isOpening: boolean;
 }
 
 /** Runs the batches of one endless source, from one opening of its feed to the next. */
@@ -38,6 +41,7 @@ export class Batches {
   private lent: { sandboxes: Sandboxes; batches: number } | undefined;
   private position: Cursor | undefined;
   private marks: Mark[] = [];
+  private origin: Origin | undefined;
 
   constructor(job: StreamJob, sourceAt: number, options: StreamRunOptions, tenure: Tenure) {
     this.job = job;
@@ -59,6 +63,8 @@ export class Batches {
     const follow = connector.follow?.bind(connector);
     if (!follow) throw new Error(`the ${type} source is endless, but has no feed`);
     const limits = datasource === undefined ? undefined : options.limitsOf?.(datasource);
+    // Whatever clears temporary files may have taken it.
+    await mkdir(tenure.folder, { recursive: true, mode: 0o700 });
     const end = new AbortController();
     setMaxListeners(0, end.signal);
     const context: RunContext = {
@@ -72,11 +78,14 @@ export class Batches {
       statement: (system, sql) => this.tell({ kind: 'statement', system, sql: maskSecrets(sql, job.secrets) }),
       note: (text) => this.tell({ kind: 'note', text: maskSecrets(text, job.secrets) }),
     };
+    let feed: Feed | undefined;
     try {
-      const feed = await this.untilStopped(end, () => follow(config, context));
+      feed = await this.untilStopped(end, () => follow(config, context));
+      this.origin = await pinOrigin(options.journal, job.name, feed);
       this.opened = { feed, context, end };
       return feed;
     } catch (error) {
+      await Promise.allSettled([feed?.close()]);
       await release(context, end);
       throw error;
     }
@@ -113,6 +122,7 @@ export class Batches {
       feed: await this.open(),
       limit: { rows: job.stream.maxRows, bytes: job.stream.maxBytes },
       after: position,
+      origin: this.origin?.cursor,
       onPublished: (cursor, marks) => void ([this.position, this.marks] = [cursor, marks]),
     };
     this.notes.nextBatch();
@@ -130,7 +140,12 @@ export class Batches {
       (thrown: unknown) => asTidegateError(thrown, stop.signal),
     );
     if (error || ++lent.batches >= BATCHES_PER_SANDBOX) await this.closeSandboxes();
+    if (this.origin && this.position !== position) {
+      await this.origin.forget();
+      this.origin = undefined;
+    }
     return {
+      isOpening: batch.isOpening ?? false,
       report: { ...recorder.finish(error), notes },
       error,
       hasMoved: !isDeepStrictEqual(position, this.position),

@@ -24,7 +24,8 @@ export class Cadence {
   /** Whether to run a batch now. A tick is used up only by one that can take all that waits. */
   cuts(backlog: Backlog, now: number): boolean {
     const { every, maxRows, maxBytes } = this.options;
-    if (!this.isStalled && ((backlog.rows ?? 0) >= maxRows || (backlog.bytes ?? 0) >= maxBytes)) return true;
+    const isFull = backlog.isFull ?? ((backlog.rows ?? 0) >= maxRows || (backlog.bytes ?? 0) >= maxBytes);
+    if (!this.isStalled && isFull) return true;
     if (!this.isDue(now)) return false;
     this.nextTick += (Math.floor((now - this.nextTick) / (every * 1000)) + 1) * every * 1000;
     this.isStalled = false;

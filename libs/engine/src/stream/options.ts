@@ -35,6 +35,10 @@ export interface StreamBatch {
   limit: NonNullable<CursorWindow['limit']>;
   /** Where the last batch ended. It counts only where no sink keeps a position. */
   after: Cursor | undefined;
+  /** Where the stream began, until it has published a batch. It counts only where no sink has a position yet. */
+  origin: Cursor | undefined;
+  /** Set by a batch that only saves the origin, so that the next one follows at once. */
+  isOpening?: boolean;
   /** Hears where the published window ends, and what the sinks now remember. */
   onPublished(cursor: Cursor, marks: Mark[]): void;
 }

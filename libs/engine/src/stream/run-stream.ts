@@ -49,7 +49,8 @@ class Stream {
   /** The first batch waits for nothing: it finishes what a dead run had decided, and pins where the stream begins. */
   private async follow(): Promise<void> {
     const cadence = new Cadence(this.job.stream, performance.now());
-    let { backlog } = await this.runBatch();
+    let { backlog, isOpening } = await this.runBatch();
+    if (isOpening && backlog && !isIdle(backlog)) ({ backlog } = await this.runBatch());
     while (!this.isStopped) {
       const now = performance.now();
       const isDue = cadence.isDue(now);
@@ -73,8 +74,8 @@ class Stream {
   }
 
   /** Throws what the batch failed with. Without a `backlog`, the stream has been stopped. */
-  private async runBatch(): Promise<{ hasMoved: boolean; backlog?: Backlog }> {
-    const { report, error, hasMoved } = await this.batches.run();
+  private async runBatch(): Promise<{ hasMoved: boolean; isOpening: boolean; backlog?: Backlog }> {
+    const { report, error, hasMoved, isOpening } = await this.batches.run();
     // One that is only cut short by the stop is no news.
     if (error?.code === 'cancelled' && this.isStopped) throw error;
     let backlog: Backlog | undefined;
@@ -89,7 +90,7 @@ class Stream {
     } finally {
       await this.tell({ kind: 'batch', report, backlog });
     }
-    return { hasMoved, backlog };
+    return { hasMoved, isOpening, backlog };
   }
 
   /** Waits for the next try, or throws what ends the stream. */

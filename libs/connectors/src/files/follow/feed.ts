@@ -5,20 +5,21 @@ import { TidegateError } from '@tidegate/job';
 import { positionIn } from '../../shared/record-source.ts';
 import type { FileSourceConfig } from '../config.ts';
 import { openFileSource, type FileBatch } from '../source.ts';
+import { Pace } from './pace.ts';
 import { SeenFiles } from './seen-files.ts';
 import { Watcher, type Watched } from './watcher.ts';
 
-const MAX_FILES_IN_BATCH = 5000;
 const WAIT_MS = 500;
 
 /** The first files, with the one that crosses the limit. */
 function firstOf(files: readonly Watched[], bytes: number): Watched[] {
   let left = bytes;
-  return files.slice(0, MAX_FILES_IN_BATCH).filter(({ file }) => (left -= file.bytes) + file.bytes > 0);
+  return files.filter(({ file }) => (left -= file.bytes) + file.bytes > 0);
 }
 
 class FolderFeed implements Feed {
   readonly watcher: Watcher;
+  readonly origin: Feed['origin'];
   readonly #config: FileSourceConfig;
   readonly #tracking: Tracking;
   /** The keys and versions of files that were read and then removed. Their names are free again. */
@@ -26,8 +27,12 @@ class FolderFeed implements Feed {
   #known: { after: Cursor | undefined; seen: SeenFiles } | undefined;
   /** A batch is described before its limit is known, so it goes by the last one's. */
   #batchBytes = 2 ** 28;
+  readonly #pace: Pace;
+  #waitsForColumns: boolean;
 
-  constructor(config: FileSourceConfig, watcher: Watcher) {
+  constructor(config: FileSourceConfig, watcher: Watcher, now: () => number, waitsForColumns = false) {
+    this.#pace = new Pace(now);
+    this.#waitsForColumns = waitsForColumns;
     this.#config = config;
     this.watcher = watcher;
     const { file_pattern, partition, start = 'beginning' } = config;
@@ -36,9 +41,14 @@ class FolderFeed implements Feed {
       ['follow', watcher.store.identity, watcher.root, file_pattern, partition],
       start,
     );
+    this.origin = {
+      name: JSON.stringify(this.#tracking),
+      find: () => Promise.resolve(this.seenAfter(undefined).cursor),
+    };
   }
 
   async backlog(after: Cursor | undefined): Promise<Backlog> {
+    this.#pace.end();
     const hasListed = await this.watcher.refresh();
     const seen = this.seenAfter(after);
     if (hasListed) {
@@ -46,28 +56,38 @@ class FolderFeed implements Feed {
       const gone = [...seen.versions].filter(([key, version]) => !present.has(key) || this.#removed.has(key + version));
       this.#removed = new Set(gone.map(([key, version]) => key + version));
     }
-    return { bytes: this.#waiting(seen).reduce((bytes, { file }) => bytes + file.bytes, 0) };
+    const waiting = this.#waiting(seen);
+    const bytes = waiting.reduce((sum, { file }) => sum + file.bytes, 0);
+    return waiting.length > this.#pace.files ? { bytes, isFull: true } : { bytes };
   }
 
-  open(context: RunContext): Promise<Source> {
+  async open(context: RunContext): Promise<Source> {
+    // Even a batch without rows needs its columns, and a half-written file cannot tell them.
+    while (this.#waitsForColumns && !this.watcher.files.some(({ isSettled }) => isSettled)) {
+      await sleep(WAIT_MS, undefined, { signal: context.signal });
+      await this.watcher.refresh();
+    }
+    this.#waitsForColumns = false;
     let offered: Watched[] = [];
     const batch: FileBatch = {
       tracking: this.#tracking,
       select: async () => {
         const { files, partitionColumns } = this.watcher;
         const waiting = this.#known ? this.#waiting(this.#known.seen, false) : [];
-        offered = await this.watcher.closedAmong(firstOf(waiting, this.#batchBytes));
+        offered = await this.watcher.closedAmong(firstOf(waiting.slice(0, this.#pace.files), this.#batchBytes));
         const example = offered.length === 0 ? files.findLast(({ isSettled }) => isSettled)?.file : undefined;
         return { files: offered.map(({ file }) => file), partitionColumns, example };
       },
       cut: (window) => {
         const seen = this.seenAfter(window?.after);
         const waiting = new Set(this.#waiting(seen).map(({ key, version }) => key + version));
-        this.#batchBytes = window?.limit?.bytes ?? this.#batchBytes;
+        const bytes = window?.limit?.bytes ?? this.#batchBytes;
+        if (bytes > 0) this.#batchBytes = bytes;
         const taken = firstOf(
           offered.filter(({ key, version }) => waiting.has(key + version)),
-          this.#batchBytes,
+          bytes,
         );
+        this.#pace.begin(taken.length);
         for (const { file } of taken.filter((own) => this.#stateOf(seen, own) === 'changed'))
           context.note(
             `${file.path} has changed since it was read${this.#config.on_change === 'ignore' ? ', which is ignored' : ', and is read again'}.`,
@@ -78,7 +98,7 @@ class FolderFeed implements Feed {
         return { paths: new Set(read.map(({ file }) => file.path)), cursor };
       },
     };
-    return Promise.resolve(openFileSource(this.#config, context, batch));
+    return openFileSource(this.#config, context, batch);
   }
 
   close(): Promise<void> {
@@ -118,24 +138,18 @@ export async function followFolder(
   now: () => number = () => performance.now(),
 ): Promise<Feed> {
   const watcher = new Watcher(config, context, now);
-  const feed = new FolderFeed(config, watcher);
+  const feed = new FolderFeed(config, watcher, now, config.schema === undefined && config.format !== 'lines');
   await watcher.refresh();
   feed.seenAfter(undefined);
-  // Even a batch without rows needs its columns, and a half-written file cannot tell them.
-  const hasColumns = (): boolean =>
-    config.schema !== undefined || config.format === 'lines' || watcher.files.some(({ isSettled }) => isSettled);
   if (watcher.files.length === 0) context.note(`There is no data file in ${watcher.root} yet.`);
-  while (!hasColumns()) {
-    await sleep(WAIT_MS, undefined, { signal: context.signal });
-    await watcher.refresh();
-  }
   return feed;
 }
 
 /** For a plan or a preview: the files that are there, with no wait for them to settle. */
 export async function lookAtFolder(config: FileSourceConfig, context: RunContext): Promise<Source> {
   const atOnce: FileSourceConfig = { ...config, settle: 0, start: 'beginning' };
-  const feed = new FolderFeed(atOnce, new Watcher(atOnce, context, () => performance.now()));
+  const now = (): number => performance.now();
+  const feed = new FolderFeed(atOnce, new Watcher(atOnce, context, now), now);
   await feed.backlog(undefined);
   return feed.open(context);
 }

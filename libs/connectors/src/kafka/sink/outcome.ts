@@ -52,7 +52,7 @@ export function abortedError({ expiresAt, spans }: Omit<Transaction, 'producer'>
     'sink_failed',
     `Kafka has aborted the transaction of ${label}${Date.now() < expiresAt ? '' : ', since it took too long'}`,
     {
-      hint: 'Nothing was published. Run the job again; if it needs more time, raise transaction_timeout or load less at once.',
+      hint: "Nothing was published. Run the job again. If it needs more time, load less at once, or raise transaction_timeout; above 15m, the brokers' transaction.max.timeout.ms too.",
     },
   );
 }
