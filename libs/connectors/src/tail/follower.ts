@@ -21,6 +21,7 @@ import {
   type Entry,
   type Position,
 } from './position.ts';
+import { Sightings } from './sightings.ts';
 import { entriesAt, isBeforeStart } from './start.ts';
 import { entryAt, renewed, type Tracked } from './tracked.ts';
 import { backlogOf, cutWindow } from './window.ts';
@@ -55,12 +56,30 @@ export class Follower {
   readonly #inTurn = pLimit(1);
   /** A start is fixed when it is first looked at, and holds until a cursor is saved. */
   #start: { text: string; position: Position } | undefined;
+  /** What the last look went on from. */
+  #after: { cursor: Cursor | undefined } | undefined;
+  readonly #sightings = new Sightings();
 
   constructor(config: TailConfig, files: OpenFiles, now: () => number, host: string | undefined) {
     this.#config = config;
     this.#files = files;
     this.#now = now;
     this.host = host;
+  }
+
+  origin(): Promise<Cursor> {
+    return this.#inTurn(async () => {
+      const after = cursorAt(await this.#positionAfter(undefined));
+      this.#after = { cursor: after };
+      return after;
+    });
+  }
+
+  /** Looks again from the last cursor, so that files are held and remembered while a sink is slow or down. */
+  async watch(): Promise<void> {
+    if (this.#inTurn.activeCount > 0) return;
+    // The next batch meets the same fault, and reports it.
+    await Promise.allSettled([this.#inTurn(() => this.#after && this.#survey(this.#after.cursor))]);
   }
 
   backlog(after: Cursor | undefined): Promise<Backlog> {
@@ -129,7 +148,10 @@ export class Follower {
   }
 
   #match(position: Position, ignores?: Rules['ignores']): Promise<Matching> {
-    return this.#files.look(position, (files) => matchFiles(position, files, { now: this.#now(), ignores }));
+    const { wasSeenRead } = this.#sightings;
+    return this.#files.look(position, (files) =>
+      matchFiles(position, files, { now: this.#now(), wasSeenRead, ignores }),
+    );
   }
 
   #positionOf(tracked: readonly Tracked[], horizon = 0): Position {
@@ -157,6 +179,8 @@ export class Follower {
     this.refuseOtherHost(position.host);
     const matching = await this.#match(position);
     refuseLosses(matching.losses, this.#config);
+    this.#after = { cursor: after };
+    this.#sightings.saw(position.files, matching.tracked);
     await this.#files.remember(matching.tracked);
     // An open descriptor keeps a deleted file's space, so it is let go once the saved cursor is done with it.
     const isNeeded = ({ entry }: Tracked): boolean =>
@@ -181,6 +205,7 @@ export class Follower {
       moved.push({ file, entry });
       if (cut?.rows) pieces.push({ entry: renewed({ file, entry }, false), from: own.entry.offset, rows: cut.rows });
     }
+    this.#sightings.planned(moved);
     const notes = losses.map(({ text }) => text);
     return { pieces, notes, cursor: cursorAt(this.#positionOf(moved, position.horizon)) };
   }

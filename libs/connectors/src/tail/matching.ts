@@ -20,6 +20,8 @@ export interface Matching {
 
 export interface Rules {
   now: number;
+  /** This process saw the file a moment ago, with nothing unread. */
+  wasSeenRead: (entry: Entry) => boolean;
   /** At a start: the packed files to leave unread. */
   ignores?: ((file: LogFile) => boolean) | undefined;
 }
@@ -89,7 +91,8 @@ class Matcher {
     const lost: Entry[] = [];
     for (const entry of missing.toSorted((a, b) => Number(isClosed(a)) - Number(isClosed(b))))
       if (!(await this.#findByContent(entry)) && !isClosed(entry)) lost.push(entry);
-    for (const entry of lost) this.losses.push(lossOf(entry, all, this.#free));
+    const scene = { all, unknown: this.#free, known: this.#known, wasSeenRead: this.#rules.wasSeenRead };
+    for (const entry of lost) this.losses.push(lossOf(entry, scene));
     for (const file of this.#free) await this.#add(file, 'rotated');
 
     const tracked: Tracked[] = [];
@@ -147,7 +150,7 @@ class Matcher {
         ...all.filter(({ isPacked, role }) => !isPacked && role !== 'live'),
       ];
       const isKnown = wasRead.some(({ family, modified }) => family === file.family && modified >= file.modified);
-      if (problem !== undefined && !isKnown) this.losses.push({ isCertain: true, text: problem });
+      if (problem !== undefined && !isKnown) this.losses.push({ isGrave: true, text: problem });
       await this.#add(file, 'ignored');
     }
   }

@@ -11,6 +11,7 @@ import { absolutePath } from './listing.ts';
 import { entrySchema, nameOf } from './position.ts';
 
 const SAMPLE = { rows: SAMPLE_RECORDS, bytes: 2 ** 24 };
+const WATCH_MS = 1000;
 const specSchema = z.object({
   host: z.string().optional(),
   pieces: z.array(z.object({ entry: entrySchema, from: z.int(), rows: z.int() })),
@@ -49,10 +50,14 @@ async function readPieces(
   }
 }
 
-function tailSource(follower: Follower, config: TailConfig, context: RunContext): Source {
+function placeOf(config: TailConfig, context: RunContext): { machine: string; paths: string[] } {
   const paths = [...new Set(config.path.map((path) => absolutePath(config, path)))].toSorted();
   // On a server the cursor itself names the host, so that another worker is refused and does not start over.
-  const machine = config.machine ?? (context.limits ? 'server' : hostname());
+  return { machine: config.machine ?? (context.limits ? 'server' : hostname()), paths };
+}
+
+function tailSource(follower: Follower, config: TailConfig, context: RunContext): Source {
+  const { machine, paths } = placeOf(config, context);
   const log: RecordLog = {
     identity: `tail://${machine}`,
     label: `tail ${paths.join(', ')}`,
@@ -98,7 +103,9 @@ export async function openTail(config: TailConfig, context: RunContext): Promise
 
 export async function followTail(config: TailConfig, context: RunContext, now: () => number = Date.now): Promise<Feed> {
   const follower = await openFollower(config, context, now);
+  const watching = setInterval(() => void follower.watch(), WATCH_MS).unref();
   return {
+    origin: { name: JSON.stringify([placeOf(config, context), config.start]), find: () => follower.origin() },
     // A feed whose backlog fails is closed, and its deleted files with it. So a passing fault is left to a batch.
     backlog: (after) =>
       follower.backlog(after).catch((error: unknown) => {
@@ -108,6 +115,9 @@ export async function followTail(config: TailConfig, context: RunContext, now: (
       }),
     open: (batch) => Promise.resolve(tailSource(follower, config, batch)),
     drain: async () => void (follower.isDraining = true),
-    close: () => follower.close(),
+    close() {
+      clearInterval(watching);
+      return follower.close();
+    },
   };
 }

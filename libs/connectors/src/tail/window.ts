@@ -1,5 +1,4 @@
 // Cuts what is unread into a window of whole lines.
-import type { Backlog } from '@tidegate/engine/contract';
 import { countLines, isReached, type Amount } from '../shared/line-count.ts';
 import type { LogFile } from './log-file.ts';
 import { unreadBytes, type Tracked } from './tracked.ts';
@@ -51,10 +50,7 @@ export async function cutWindow(
 }
 
 /** The rows are estimated from the first lines. A half-written line does not count. */
-export async function backlogOf(
-  tracked: readonly Tracked[],
-  isFinal: (file: LogFile) => boolean,
-): Promise<Required<Backlog>> {
+export async function backlogOf(tracked: readonly Tracked[], isFinal: (file: LogFile) => boolean): Promise<Amount> {
   const backlog = { rows: 0, bytes: 0 };
   for (const own of tracked.filter((one) => unreadBytes(one) > 0)) {
     const bytes = unreadBytes(own);

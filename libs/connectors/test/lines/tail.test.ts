@@ -12,8 +12,9 @@ import {
 import { gzipSync } from 'node:zlib';
 import type { Limits } from '@tidegate/engine/contract';
 import { TidegateError } from '@tidegate/job';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { tailSchema } from '../../src/tail/config.ts';
+import { Follower } from '../../src/tail/follower.ts';
 import { liveNamesOf } from '../../src/tail/rotated-names.ts';
 import { folderWith } from '../files/support.ts';
 import { Tail } from './tails.ts';
@@ -272,8 +273,20 @@ describe('truncation', () => {
     expect(await tail.batch()).toEqual(['b', 'c', 'd']);
   });
 
+  test('they are seen also while no batch gets as far as the files', async () => {
+    vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const tail = await started();
+    const watch = vi.spyOn(Follower.prototype, 'watch');
+    tail.append('b\n');
+    vi.advanceTimersToNextTimer();
+    await watch.mock.results[0]?.value;
+    tail.truncate();
+    expect(await tail.batch()).toEqual(['b']);
+  });
+
   test('an inode with other bytes is a new file, even behind the same heading', async () => {
-    const tail = tailOf({ 'app.log': `${HEADING}a\n` });
+    const tail = tailOf({ 'app.log': `${HEADING}a\n` }, { on_loss: 'continue' });
     await tail.batch();
     await tail.kill();
     writeFileSync(tail.at('app.log'), `${HEADING}b\nc\n`);
@@ -317,11 +330,35 @@ describe('losses', () => {
     await expect(tail.batch()).rejects.toThrow(/Rotation has gone past it/);
   });
 
+  test.each<[string, (tail: Tail) => unknown]>([
+    ['truncated', (tail) => tail.truncate()],
+    ['moved to an unknown folder', (tail) => tail.move('app.log', 'old/app.log.1')],
+  ])('so does a file that is %s during a stop', async (_, lose) => {
+    const tail = await started();
+    await tail.kill();
+    mkdirSync(tail.at('old'));
+    tail.append('b\n');
+    lose(tail);
+    await expect(tail.batch()).rejects.toThrow(/up to byte 2, .* after that byte are lost/);
+  });
+
   test('so does a packing that cannot be read', async () => {
     const tail = await started();
     tail.append('?', 'app.log.1.xz');
     tail.wait();
     await expect(tail.batch()).rejects.toThrow(/app\.log\.1\.xz is packed as xz/);
+  });
+
+  test('a truncation between two looks, or the removal of a long retired file, is only noted', async () => {
+    const tail = tailOf({ 'a.log': 'a\n', 'b.log': 'b\n' }, { path: '*.log' });
+    utimesSync(tail.at('a.log'), 1, 1);
+    await tail.batch();
+    await tail.kill();
+    tail.remove('a.log');
+    await tail.batch();
+    writeFileSync(tail.at('b.log'), 'c\n');
+    expect(await tail.batch()).toEqual(['c']);
+    expect(tail.notes).toEqual([expect.stringMatching(/then removed/), expect.stringMatching(/then truncated/)]);
   });
 });
 
