@@ -61,6 +61,8 @@ test.each([
       ],
     },
   ],
+  ['would never move on', { sinks: [{ ...OUT, path: '/out/${today}' }] }],
+  ['would never move on', { params: { day: '$[yyyyMMdd]' }, sinks: [{ ...OUT, path: '/out/${day}' }] }],
   ['so it is no stream', { sources: [{ ...NUMBERS, until: 'caught_up' }] }],
   [
     'this sink does not read log',
@@ -77,6 +79,12 @@ test.each([
   ['no sink reads this source', { sinks: [{ ...OUT, from: 'rejects' }] }],
 ])('a job is refused: %s', (message, job) => {
   expect(() => new Numbers(0).read(streamOf([OUT], job))).toThrow(message);
+});
+
+test('a stream keeps no replaced rows unless it asks to, and takes a parameter that is no time', () => {
+  const sinks = [OUT, { ...OUT, path: '/${today}', keep_replaced: '1h' }];
+  const job = new Numbers(0).read(streamOf(sinks, { params: { today: 'fixed' } }));
+  expect(job.sinks.map(({ config }) => config.keep_replaced)).toEqual([0, 3600]);
 });
 
 test('a step that is named rejects wins, and the source can still be named', () => {

@@ -12,7 +12,7 @@ import {
 import { ParameterError } from './parameter-error.ts';
 import { fillParameters, sqlPlaceOf, type Place } from './parameters.ts';
 import { validate } from './problems.ts';
-import { readStream } from './read-stream.ts';
+import { readStream, withoutKeptRows } from './read-stream.ts';
 import { writtenShape } from './schema-change.ts';
 import { schemaPlaceOf } from './schema-place.ts';
 import { secretsIn } from './secrets.ts';
@@ -53,6 +53,8 @@ function asSource(step: RawStep, { type, own, inherited }: ServerStep, upstream:
 export abstract class JobReader {
   /** Every name that the job has looked up. */
   protected readonly referenced = new Set<string>();
+  /** Where it names a built-in time. */
+  protected readonly timesNamed: Path[] = [];
   /** A draft is only looked at, so it needs no sink. */
   protected isDraft = false;
   /** A file may be named by its path alone, with no connection. */
@@ -91,7 +93,8 @@ export abstract class JobReader {
     const name = job.name ?? defaultName;
     const stream = readStream(job, read, definitions, (path, message, hint) => this.refuse(path, message, hint));
     const options = { name, timezone, verify, schemaDrift: job.schema_drift, parallelism, retry, stream };
-    return { ...options, parameters: this.used, ...read, ...(tableSet && { tableSet }) };
+    const sinks = stream ? withoutKeptRows(job, read.sinks) : read.sinks;
+    return { ...options, parameters: this.used, ...read, sinks, ...(tableSet && { tableSet }) };
   }
 
   private readSteps(job: RawSteps, definitions: StepDefinitions): Steps {
@@ -177,6 +180,7 @@ export abstract class JobReader {
     if (name.startsWith('env:')) return this.environmentVariable(name.slice(4));
     this.referenced.add(name);
     const value = this.known.get(name)?.();
+    if (value !== undefined && this.known.get(name) === this.builtIns?.named[name]) this.timesNamed.push(path);
     if (value === undefined) {
       const nearest = nearestName(name, [...this.known.keys()]);
       throw new ParameterError(
@@ -190,6 +194,7 @@ export abstract class JobReader {
   private timeOf(expression: string, path: Path): string {
     const placeholder = `$[${expression}]`;
     if (!this.builtIns) throw new ParameterError(`${placeholder} needs the time zone`, 'Write the name of a zone.');
+    this.timesNamed.push(path);
     return this.recorded(placeholder, evaluateTime(expression, this.builtIns.scheduledTime()), path);
   }
 

@@ -27,6 +27,18 @@ class JobFileReader extends JobReader {
     this.input = input;
   }
 
+  /** A stream would keep its first day for ever, and a restart would take a sink of another day for a new one. */
+  override read(definitions: StepDefinitions, defaultName: string): Job {
+    const job = super.read(definitions, defaultName);
+    const path = this.timesNamed.find(([section, , option]) => section !== 'sources' || option !== 'start');
+    if (!job.stream || !path) return job;
+    return this.refuse(
+      path,
+      'names the date or time of the run, which in a stream would never move on',
+      "Take dates from the records, with the source's `event_time`, or from current_date() in a sql step.",
+    );
+  }
+
   protected builtInsIn(timezone: string): BuiltIns {
     const clock = timeIn(timezone, this.input.now ?? new Date());
     const scheduledTime: BuiltIns['scheduledTime'] = () =>

@@ -48,3 +48,11 @@ export function readStream(
   }
   return streamOptionsOf(written.stream);
 }
+
+/** No batch can be rolled back, and each would leave a table of the rows that it replaced. */
+export const withoutKeptRows = (written: z.output<typeof jobSchema>, sinks: Job['sinks']): Job['sinks'] =>
+  sinks.map((sink, at) =>
+    written.sinks[at]?.['keep_replaced'] === undefined
+      ? { ...sink, config: { ...sink.config, keep_replaced: 0 } }
+      : sink,
+  );

@@ -122,8 +122,7 @@ class Compiler {
       timezone: context.timezone,
       now: startedAt,
       survey: (sql) =>
-        this.compiling.survey(
-          this.nodes,
+        this.survey(
           sql,
           tables.map(({ node }) => node.table),
         ),
@@ -131,6 +130,21 @@ class Compiler {
     });
     const before = compiled.needsAllRows ? undefined : tables.find(({ node }) => compiled.reads.includes(node.table));
     this.known.set(step.name, { node: this.addSql(step.name, compiled), files: compiled.files ?? before?.files });
+  }
+
+  /** From its `start`, a log holds other records than the window does, or none. A window alone may be empty. */
+  private async survey(sql: string, tables: readonly string[]): Promise<TextRows> {
+    const log = upstreamOf(this.nodes, tables)
+      .map(({ table }) => this.descriptions.get(table))
+      .find((description) => description?.tracking?.cursor?.isPosition);
+    if (!log) return this.compiling.survey(this.nodes, sql, tables);
+    throw new TidegateError(
+      'bad_job',
+      `it tells its columns from the rows, but ${log.label} gives only a batch of them`,
+      {
+        hint: "Name the columns: give `json` a `schema` or a `sample` (SeaTunnel's `schema_file`), and `kv` its `keys` or `into`.",
+      },
+    );
   }
 
   private async addOnServer(name: string, sourceAt: number, tables: (Known & { alias: string })[]): Promise<void> {

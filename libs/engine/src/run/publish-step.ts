@@ -76,7 +76,7 @@ export async function publish(run: Run, loads: readonly VerifiedLoad[]): Promise
     if (sink.keepsNothing && !isIdle) await staging.decide();
   }
   if (verified.every(({ readsRejects }) => readsRejects))
-    run.recorder.report.rows.written += loads[0]?.rows.written ?? 0;
+    run.recorder.report.rows.written += loads.find(({ readsRejects }) => !readsRejects)?.rows.written ?? 0;
   const sinks = verified.map(({ sink }) => sink);
   return withLocks(run, sinks, run.context.signal, async () => {
     const decisions = await decideAll(run, verified);
