@@ -10,6 +10,8 @@ test('K6 a ClickHouse table types the records, and what it cannot hold is a reje
   const log = logOf([
     '{"id":18446744073709551614,"at":"2026-01-01T00:00:00Z","level":"high","items":[{"sku":"a","n":2}],"tags":{"k":-1},"big":1e30,"wide":-1e40}',
     good,
+    '',
+    ' \t',
     ...[{ id: -1 }, { at: null }, { at: '1969-01-01' }, { at: '2026-01-01 08:00:00.5' }].map((odd) => ({
       ...good,
       ...odd,

@@ -41,6 +41,10 @@ export function countIn(value: string | null | undefined): number {
   });
 }
 
+/** Between lines of JSON, such a line is no record. */
+const isBlank = ({ value, problem }: RawRecord): boolean =>
+  problem === undefined && value !== null && value.every((byte) => byte === 0x20 || byte === 0x09 || byte === 0x0d);
+
 export function recordSource(log: RecordLog, options: RecordOptions, context: RunContext): Source {
   const { identity, label, routeReason } = log;
   const hints: ColumnHints = { sample: () => log.sample() };
@@ -64,7 +68,14 @@ export function recordSource(log: RecordLog, options: RecordOptions, context: Ru
     async read({ spec }, request) {
       const reader = (await format()).reader(request);
       try {
-        return await reader.finish(await log.read(spec, reader));
+        let blanks = 0;
+        const add: RecordReader['add'] = (origin, records) => {
+          const filled = options.format === 'json' ? records.filter((record) => !isBlank(record)) : records;
+          blanks += records.length - filled.length;
+          return reader.add(origin, filled);
+        };
+        const count = await log.read(spec, { ...reader, add });
+        return await reader.finish(count - blanks);
       } finally {
         await reader.close();
       }
