@@ -4,6 +4,7 @@ import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { KuduTable } from '../../libs/connectors/src/kudu/client/table.ts';
 import { connectionSchema } from '../../libs/connectors/src/kudu/connection.ts';
 import { kuduDatasource, kuduSource } from '../../libs/connectors/src/kudu/connector.ts';
+import { kuduSink } from '../../libs/connectors/src/kudu/sink/connector.ts';
 import { describeKudu } from '../../libs/connectors/test/kudu/support.ts';
 import { column, newTable, numbered, uniqueName } from '../../libs/connectors/test/kudu/tables.ts';
 import { newContext } from './conformance/context.ts';
@@ -156,6 +157,16 @@ describeKudu('the kudu source', () => {
       sinks: [{ ...TO_FILES, path: `${newFolder()}/\${table}` }],
     });
     expect(statusesOf(report)).toEqual({ a: 'succeeded', b: 'succeeded', [plain]: 'succeeded' });
+  });
+
+  test("no job and no catalog opens the sink's work tables by name", async () => {
+    const ref = { database: uniqueName(), table: '_tidegate_0a1b2c3d_rows' };
+    const { url, name } = await newTable({ name: `impala::${ref.database}.${ref.table}` }, numbered(1));
+    const catalog = await kuduDatasource.open(connectionSchema.parse(url), newContext());
+    onTestFinished(() => catalog.close());
+    await expect(catalog.sample(ref, 1)).rejects.toMatchObject({ code: 'not_found' });
+    expect(() => kuduSource.schema.parse({ connection: url, table: name })).toThrow('reserved');
+    expect(() => kuduSink.schema.parse({ connection: url, table: name, mode: 'upsert' })).toThrow('reserved');
   });
 
   test('the catalog lists ranges, and shows a table only under its own database', async () => {

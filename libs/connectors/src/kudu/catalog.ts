@@ -8,9 +8,7 @@ import type { KuduTable } from './client/table.ts';
 import { kuduTypeName } from './column-types.ts';
 import type { KuduConnection } from './connection.ts';
 import { firstRows } from './first-rows.ts';
-import { tableNameOf, tableRefOf } from './names.ts';
-
-const WORK_TABLE = /(^|\.)_tidegate_/;
+import { isWorkTable, tableNameOf, tableRefOf } from './names.ts';
 
 async function detailsOf(table: KuduTable): Promise<TableDetails> {
   // An older master has no statistics, and Ranger may withhold them.
@@ -47,9 +45,7 @@ async function lastRanges(table: KuduTable, limit: number): Promise<Record<strin
 export function openKuduCatalog(connection: KuduConnection, { limits, signal }: RunContext): Catalog {
   const client = new KuduClient(connection, { limits, signal });
   const listed = async (): Promise<TableRef[]> =>
-    (await inSession(limits, signal, () => client.listTables()))
-      .filter((name) => !WORK_TABLE.test(name))
-      .map(tableRefOf);
+    (await inSession(limits, signal, () => client.listTables())).filter((name) => !isWorkTable(name)).map(tableRefOf);
   const tables = async (database: string): Promise<string[]> => {
     const names = (await listed()).filter((ref) => ref.database === database).map(({ table }) => table);
     if (names.length === 0) throw noSuch(`The database ${database}`);
@@ -59,7 +55,8 @@ export function openKuduCatalog(connection: KuduConnection, { limits, signal }: 
     inSession(limits, signal, async () => {
       const name = tableNameOf(ref);
       // Grants go by database, so a table must not be reached through another's.
-      const table = tableRefOf(name).database === ref.database ? await client.findTable(name) : undefined;
+      const isShown = tableRefOf(name).database === ref.database && !isWorkTable(name);
+      const table = isShown ? await client.findTable(name) : undefined;
       if (!table) throw noSuch(`The table ${name}`);
       return work(table);
     });

@@ -3,7 +3,8 @@ import { urlOrFields } from '../shared/url-or-fields.ts';
 
 const URL_FORM = 'kudu://master1:7051,master2:7051';
 const MASTER = /^([\w.-]+|\[[\da-fA-F:.]+\])(?::(\d{1,5}))?$/;
-const [DEFAULT_PORT, MAX_PORT, MAX_MASTERS] = [7051, 65_535, 15];
+const [DEFAULT_PORT, MAX_PORT] = [7051, 65_535];
+export const MAX_MASTERS = 15;
 
 export interface Address {
   host: string;

@@ -158,6 +158,20 @@ describeKudu('a Kudu cluster in trouble', () => {
     expect(calls.filter(({ request }) => request.start)).toHaveLength(starts);
   });
 
+  test('a snapshot that has left the history fails a scan that resumes, and a count', async () => {
+    const { url, server } = await cluster({ tabletServerFlags: ['--tablet_history_max_age_sec=4'] });
+    const { table, names } = await newTable({}, numbered(5000), url);
+    const [[tablet], snapshot] = [await table.tablets(), await table.snapshot()];
+    const pages = table.scan(tablet?.id ?? '', { columns: names, snapshot, pageBytes: 20_000 });
+    await pages.next();
+    await sleep(4500);
+    // A scanner that is open keeps its rows, so the server may go on with it.
+    await server.restart();
+    const refusal = { transient: false, hint: expect.stringContaining('--tablet_history_max_age_sec') };
+    await expect(pages.next()).rejects.toMatchObject(refusal);
+    await expect(table.count(tablet?.id ?? '', { snapshot })).rejects.toMatchObject(refusal);
+  });
+
   test('a server that is too busy is asked again', async () => {
     const flags = ['--rpc_num_service_threads=1', '--rpc_service_queue_length=1'];
     const { url } = await cluster({ tabletServerFlags: flags });

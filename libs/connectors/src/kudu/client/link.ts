@@ -10,6 +10,8 @@ import { decode, encode, partsOf } from './protocol.ts';
 const GREETING = Buffer.from('hrpc\u0009\0\0', 'latin1');
 const LENGTH_BYTES = 4;
 const MAX_FRAME_BYTES = 256 * 2 ** 20;
+/** Rows travel in sidecars. These two are decoded into objects, which take many times their bytes. */
+const [MAX_HEADER_BYTES, MAX_MESSAGE_BYTES] = [2 ** 16, 16 * 2 ** 20];
 
 export interface Reply {
   /** The message is then an `RpcFault`. */
@@ -113,8 +115,11 @@ export class Link {
 
   #deliver(frame: Buffer): void {
     const [head, body] = partsOf(frame);
+    if (head.length > MAX_HEADER_BYTES) throw new Error(`it sends a header of ${head.length} bytes`);
     const { callId, isError = false, sidecarOffsets } = decode('ResponseHeader', head);
     const sidecars = sidecarOffsets.map((start, at) => body.subarray(start, sidecarOffsets[at + 1]));
-    this.#waiters.get(callId)?.resolve({ isError, message: body.subarray(0, sidecarOffsets[0]), sidecars });
+    const message = body.subarray(0, sidecarOffsets[0]);
+    if (message.length > MAX_MESSAGE_BYTES) throw new Error(`it sends a message of ${message.length} bytes`);
+    this.#waiters.get(callId)?.resolve({ isError, message, sidecars });
   }
 }

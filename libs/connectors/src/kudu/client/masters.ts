@@ -1,4 +1,4 @@
-import { addressesOf, addressText, type Address } from '../connection.ts';
+import { addressesOf, addressText, MAX_MASTERS, type Address } from '../connection.ts';
 import { Setback } from './errors.ts';
 import { LEADER, type Method, type RequestOf } from './protocol.ts';
 import type { Answered, CallOptions, Transport } from './transport.ts';
@@ -65,7 +65,7 @@ export class Masters {
     const { role, masters } = await this.#transport.call(address, 'ConnectToMaster', {});
     if (role === LEADER) return address;
     // Only where the connection leaves some out: the masters' own names may mean nothing here.
-    if (masters.length > this.#known.size) this.#learn(masters);
+    if (masters.length > this.#known.size && masters.length <= MAX_MASTERS) this.#learn(masters);
     throw new Setback('move', `${addressText(address)} is not the leader`);
   }
 

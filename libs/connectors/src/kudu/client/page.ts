@@ -1,7 +1,12 @@
 import { TidegateError } from '@tidegate/job';
-import { cellReader, sizeOf, viewOf, type TextForm } from './cells.ts';
+import { cellReader, isIndirect, sizeOf, viewOf, type TextForm } from './cells.ts';
 import { hasBit } from './row-operations.ts';
 import type { Cell, KuduColumn } from './types.ts';
+
+const malformed = (what: string): TidegateError =>
+  new TidegateError('bad_data', `Kudu sent ${what}.`, {
+    hint: 'Run the job again, and check the tablet servers if this comes back.',
+  });
 
 /** Scanned rows as the server sent them. Each is its cells and then, if any may be NULL, a bitmap of those that are. */
 export class Page {
@@ -23,11 +28,9 @@ export class Page {
     }
     this.#nullsAt = bytes;
     this.rowBytes = bytes + (columns.some(({ isNullable }) => isNullable) ? Math.ceil(columns.length / 8) : 0);
-    if (rows.length !== rowCount * this.rowBytes) {
-      throw new TidegateError('bad_data', `Kudu sent ${rows.length} bytes for ${rowCount} rows of ${this.rowBytes}.`, {
-        hint: 'Run the job again, and check the tablet servers if this comes back.',
-      });
-    }
+    if (rows.length !== rowCount * this.rowBytes)
+      throw malformed(`${rows.length} bytes for ${rowCount} rows of ${this.rowBytes}`);
+    this.#checkSlices();
   }
 
   isNull(row: number, column: number): boolean {
@@ -43,5 +46,21 @@ export class Page {
         this.isNull(row, column) ? null : read(view, row * rowBytes + (offsets[column] ?? 0), indirect),
       ),
     );
+  }
+
+  /** A copy of a slice that reaches past the page would end in whatever this process had in its memory. */
+  #checkSlices(): void {
+    const { view, indirect, rowCount, rowBytes } = this;
+    let total = 0;
+    for (const [column, { name, type }] of this.columns.entries()) {
+      if (!isIndirect(type)) continue;
+      for (let row = 0, at = this.offsets[column] ?? 0; row < rowCount; row++, at += rowBytes) {
+        if (this.isNull(row, column)) continue;
+        const length = view.getUint32(at + 8, true);
+        total += length;
+        if (Math.max(total, view.getUint32(at, true) + length) > indirect.length)
+          throw malformed(`a page that does not hold its values of "${name}"`);
+      }
+    }
   }
 }

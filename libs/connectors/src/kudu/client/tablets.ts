@@ -6,7 +6,7 @@ import { LEADER } from './protocol.ts';
 import type { Session } from './session.ts';
 import type { Tablet } from './types.ts';
 
-const PAGE_TABLETS = 50;
+const [PAGE_TABLETS, MAX_TABLETS] = [50, 100_000];
 const BUCKET_BYTES = 4;
 const NO_KEY = Buffer.alloc(0);
 
@@ -84,7 +84,12 @@ export class Tablets {
     const schema = await this.#renewSchema();
     const found = new Map<string, Location>();
     // A page starts with the last tablet of the one before, which needs no care for gaps between ranges.
-    for (let from: Buffer | undefined, isFull = true; isFull;) {
+    for (let from: Buffer | undefined, isFull = true, listed = 0; isFull; listed += PAGE_TABLETS - 1) {
+      if (Math.max(listed, found.size) > MAX_TABLETS) {
+        throw new TidegateError('unsupported', `Kudu lists more than ${MAX_TABLETS} tablets of ${schema.name}.`, {
+          hint: 'Drop the ranges that are no longer needed.',
+        });
+      }
       const request = { table: { id: schema.id }, from, limit: PAGE_TABLETS };
       const { tablets } = await this.session.masters.call('GetTableLocations', request);
       for (const tablet of tablets) found.set(tablet.id, tablet);
