@@ -1,3 +1,4 @@
+import { freePort } from '@tidegate/lab';
 import { expect, test } from 'vitest';
 import { clickHouseUrl, load, newFolder, newTable, plan, run, sql } from '../harness.ts';
 import { uniqueName } from './java-client.ts';
@@ -114,4 +115,48 @@ test('K4 ends a stream', async () => {
   await kafka.java.deleteRecords(topic, 0, 500);
   expect((await startStream(job, state).ended).error?.message).toContain(`offsets 100 to 499 of ${topic}-0`);
   expect(out.numbers()).toEqual(range(0, 100));
+});
+
+test.each([{ start: 'latest' }, { start: 'group', group: uniqueName('group'), fallback: 'latest' }])(
+  'a stream with %j loses nothing while its first batch fails',
+  async (options) => {
+    const [topic, out, state] = [await kafka.java.createTopic(), jsonFolder(), newFolder()];
+    const job = { name: topic, stream: { every: '1s' }, sources: [numbersFrom(kafka.url, { topic, ...options })] };
+    const down = { type: 'clickhouse', connection: `http://127.0.0.1:${await freePort()}`, table: 'a.b' };
+    await kafka.java.produce(topic, ['{"n":-1}']);
+    const first = startStream({ ...job, sinks: [{ ...down, mode: 'append' }] }, state);
+    await expect.poll(() => first.reports()[0]?.error, { timeout: 60_000 }).toBeTruthy();
+    await first.stop();
+    await kafka.java.produceNumbered(topic, 0, 5);
+    await startStream({ ...job, sinks: [out.sink] }, state).hasWritten(0);
+    expect(out.numbers()).toEqual(range(0, 5));
+  },
+);
+
+test('a job says what an open transaction has held back', async () => {
+  const [topic, out] = [await kafka.java.createTopic(), jsonFolder()];
+  await kafka.java.produceNumbered(topic, 0, 3);
+  const open = await kafka.java.begin();
+  await open.produce(topic, ['{"n":-1}']);
+  await kafka.java.produceNumbered(topic, 3, 6);
+  const { notes } = await load({ name: topic, sources: [untilCaughtUp(topic)], sinks: [out.sink] });
+  await open.abort();
+  expect(out.numbers()).toEqual(range(0, 3));
+  expect(notes.join()).toContain(`An open transaction holds back ${topic}-0 from offset 3.`);
+});
+
+test('a stream of 300 partitions that end in markers comes to rest', async () => {
+  const [topic, group, out] = [await kafka.java.createTopic({ partitions: 300 }), uniqueName('group'), jsonFolder()];
+  const transaction = await kafka.java.begin(topic);
+  await kafka.java.produceNumbered(topic, 0, 600, undefined, { 'transactional.id': topic });
+  await transaction.commit();
+  const sources = [numbersFrom(kafka.url, { topic, group })];
+  const stream = startStream({ name: topic, stream: { every: '1s', max_rows: 100 }, sources, sinks: [out.sink] });
+  await stream.hasWritten(600);
+  const offsets = async () => Object.values(await kafka.java.groupOffsets(group));
+  await expect.poll(offsets, { timeout: 60_000 }).toEqual(Array(300).fill(3));
+  const looks = stream.events.length;
+  await expect.poll(() => stream.events.length, { timeout: 60_000 }).toBeGreaterThan(looks + 4);
+  expect(stream.events.slice(-3)).toMatchObject(Array(3).fill({ kind: 'backlog', backlog: { rows: 0 } }));
+  expect(out.numbers()).toEqual(range(0, 600));
 });

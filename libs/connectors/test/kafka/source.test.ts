@@ -8,6 +8,7 @@ import { CODECS, type Codec } from '../../src/kafka/batch/inflate.ts';
 import { AT } from '../../src/kafka/batch/layout.ts';
 import { connectionSchema, identityOf } from '../../src/kafka/connection.ts';
 import { grantNamesOf, kafkaSourceSchema } from '../../src/kafka/source/config.ts';
+import { lastingAmong } from '../../src/kafka/source/open-transactions.ts';
 import { parsePlace, spellOffsets } from '../../src/kafka/source/place.ts';
 import { topicTest } from '../../src/kafka/source/selection.ts';
 import { fairShare, rangesSchema, splitsOf } from '../../src/kafka/source/shares.ts';
@@ -124,6 +125,11 @@ describe('a batch', () => {
     expect(() => decoded(batchAround(bomb(), codec))).toThrow('134217728');
   });
 
+  test('is refused above a million records', () => {
+    const batch = encodeBatch(Array(1_000_001).fill({ value: null }), { time: 0, codec: 'none' });
+    expect(() => decoded(batch, 0, 0)).toThrow('more than 1000000 records');
+  });
+
   test('is refused if zstd asks for a window above that', () => {
     expect(() => decoded(batchAround(Buffer.from('28b52ffda00000004001000000', 'hex'), 'zstd'))).toThrow('134217728');
   });
@@ -164,6 +170,17 @@ test('a grant for the stated prefix covers every topic that a pattern takes', ()
   fc.assert(property, SEEDED);
   expect(grantNamesOf(configOf({ topic_pattern: '^logs\\.\\d+' }).data!)).toEqual(['logs.*']);
   expect(grantNamesOf(configOf({ topic: ['a', 'b*c*'] }).data!)).toEqual(['a', 'b*']);
+});
+
+test("the sink's own topics cannot be named", () => {
+  expect(configOf({ topic: ['a', '_tidegate_positions'] }).error?.message).toContain('reserved');
+});
+
+test('a stream is told only of transactions that stay open from one look to the next', async () => {
+  const looks = [['a at 1', 'b at 1'], ['a at 1', 'b at 2'], []];
+  const lasting = lastingAmong(() => Promise.resolve(looks.shift()!));
+  const told = [await lasting(0), await lasting(1000), await lasting(120_000), await lasting(240_000)];
+  expect(told).toEqual([[], [], ['a at 1'], []]);
 });
 
 test('a share is the largest that keeps all partitions within the limit', () => {

@@ -5,6 +5,8 @@ import { AT, ATTRIBUTES, MAGIC } from './layout.ts';
 
 const MAX_VARINT_WEIGHT = 2 ** 63;
 const NO_TIME = -1;
+/** Each becomes several objects, however small it is. */
+const MAX_BATCH_RECORDS = 1_000_000;
 
 export interface Batch {
   baseOffset: number;
@@ -96,7 +98,8 @@ function readRecords({ bytes, baseOffset, lastOffset }: Batch, from: number, to:
   const appendTime = attributes & ATTRIBUTES.logAppendTime ? int64At(bytes, AT.maxTime) : undefined;
   const fields = new Fields(plain);
   let outside = 0;
-  for (let previous = baseOffset - 1; fields.at < plain.length;) {
+  for (let [previous, count] = [baseOffset - 1, 1]; fields.at < plain.length; count++) {
+    if (count > MAX_BATCH_RECORDS) throw new Error(`it has more than ${MAX_BATCH_RECORDS} records`);
     const end = fields.varint() + fields.at++;
     const created = baseTime + fields.varint();
     const offset = baseOffset + fields.varint();

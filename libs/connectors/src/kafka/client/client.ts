@@ -5,7 +5,7 @@ import { TidegateError } from '@tidegate/job';
 import { type Address, addressesOf, type KafkaConnection, spellAddress } from '../connection.ts';
 import { Broker } from './broker.ts';
 import { findCoordinator } from './coordinator.ts';
-import { type Failure, KafkaError } from './errors.ts';
+import { connectionError, type Failure, KafkaError } from './errors.ts';
 import { Pool } from './pool.ts';
 
 const FIRST_DELAY_MS = 20;
@@ -91,9 +91,14 @@ export class KafkaClient {
 
   /** Asks afresh, once, and creates no topic. With no names, it lists every topic that the user may see. */
   async metadata(names?: readonly string[]): Promise<Metadata> {
-    const { brokers, clusterId, topics } = await this.onAny(async (broker) =>
-      broker.answer(await broker.choose(metadataV12.api, metadataV9.api), names ? [...names] : null, false, false),
-    );
+    const { brokers, clusterId, topics } = await this.onAny(async (broker) => {
+      const api = await broker.choose(metadataV12.api, metadataV9.api);
+      const answer = await broker.answer(api, names ? [...names] : null, false, false);
+      // Until a restarted broker has heard from the controller, it says of every topic that it does not exist.
+      if (answer.brokers.length === 0)
+        throw connectionError(new Error('it is still starting'), spellAddress(broker.address));
+      return answer;
+    });
     this.pool.brokers.clear();
     for (const { nodeId, host, port } of brokers) this.pool.brokers.set(nodeId, { host, port });
     const found = new Map<string, Topic>();

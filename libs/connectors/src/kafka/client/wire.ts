@@ -1,6 +1,7 @@
 // The library's own connection takes no address guard, and buffers whatever length a peer states.
 import type { Socket } from 'node:net';
 import { type API, type Callback, type Connection, Reader, type ResponseParser, Writer } from '@platformatic/kafka';
+import { BoundedReader } from './reader.ts';
 
 const CLIENT_ID = 'tidegate';
 const MAX_RESPONSE_BYTES = 256 * 2 ** 20;
@@ -79,7 +80,8 @@ export class Wire {
     const answer = (body: Buffer): void => {
       let response: Response;
       try {
-        response = parse(correlationId, key, version, Reader.from(body.subarray(hasResponseTags ? 1 : 0))) as Response;
+        const reader = new BoundedReader(Reader.from(body.subarray(hasResponseTags ? 1 : 0)).buffer);
+        response = parse(correlationId, key, version, reader) as Response;
       } catch (error) {
         return done(error as Error);
       }

@@ -34,6 +34,11 @@ export const kafkaSourceSchema = z
     connection: connectionSchema.describe('kafka://user:password@host1:9092,host2:9092'),
     topic: listOf(z.string().regex(/^[\w.*-]{1,249}$/, 'expected letters, digits, ".", "_", "-" and the wildcard "*"'))
       .refine(({ length }) => length >= 1 && length <= MAX_TOPICS, `expected 1 to ${MAX_TOPICS} topics`)
+      // The sink keeps the positions of every job there.
+      .refine(
+        (names) => !names.some((name) => name.startsWith('_tidegate')),
+        'names that begin with _tidegate are reserved',
+      )
       .optional()
       .describe('A topic, or a list of them. * stands for any characters.'),
     topic_pattern: z

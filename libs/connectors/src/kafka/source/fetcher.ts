@@ -105,10 +105,12 @@ export class Fetcher {
     this.client.check(fetched.errorCode, `to read ${topic.name}-${partition}`);
     const isCommitted = committedFilter(fetched.aborted);
     const lot: Lot = { batches: [], next: offset };
+    let bytes = 0;
     for (const batch of batchesIn(fetched.batches)) {
       if (isCommitted(batch) && batch.baseOffset < to && batch.lastOffset >= lot.next) lot.batches.push(batch);
       lot.next = Math.max(lot.next, batch.lastOffset + 1);
-      if (lot.next >= to) break;
+      bytes += batch.bytes.length;
+      if (lot.next >= to || bytes >= MAX_FETCH_BYTES) break;
     }
     if (lot.next > offset) return lot;
     // A new leader may not yet know how far the log is stable, and a quota holds answers back.

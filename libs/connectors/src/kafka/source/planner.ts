@@ -4,9 +4,10 @@ import { inSession } from '../../shared/limits.ts';
 import type { KafkaClient } from '../client/client.ts';
 import { groupBy } from '../client/offsets.ts';
 import { type KafkaSourceConfig, startText } from './config.ts';
+import { heldBackNote, openTransactions } from './open-transactions.ts';
 import { cursorAt, positionOf } from './position.ts';
 import { readRanges } from './read.ts';
-import { positionAfter, resume, type Resumed } from './resume.ts';
+import { beginnings, positionAfter, resume, type Resumed } from './resume.ts';
 import { rangeOf, USUAL_RECORD_BYTES } from './sample.ts';
 import type { Selected, Selection } from './selection.ts';
 import { fairShare, type Range } from './shares.ts';
@@ -47,6 +48,21 @@ export class Planner {
     return this.withTopics(({ topics }) => surveyLogs(this.client, topics));
   }
 
+  openTransactions(): Promise<string[]> {
+    return this.withTopics(({ topics }) => openTransactions(this.client, topics));
+  }
+
+  /** Where `start` lies now. Whether the logs still reach back to it is for a run to tell. */
+  origin(): Promise<Cursor> {
+    const { client, start } = this;
+    return this.withTopics(async ({ topics, absent }) => {
+      if (absent.length > 0) throw noSuchTopic(absent);
+      const logs = await surveyLogs(client, topics);
+      const begun = await beginnings({ client, logs, saved: undefined, start, note: () => undefined });
+      return cursorAt(positionAfter(begun, () => 0, undefined, this.selection.pattern));
+    });
+  }
+
   async backlog(after: Cursor | undefined): Promise<Backlog> {
     const resumed = await this.resume(after, () => undefined);
     await this.measure(resumed.filter(({ topic }) => !this.sizes.has(topic.name)));
@@ -61,16 +77,23 @@ export class Planner {
     const gone = saved?.topics.map(({ name }) => name).filter((name) => !present.has(name)) ?? [];
     if (gone.length > 0)
       this.context.note(`No longer read, since the job leaves it out or it is gone: ${someOf(gone)}.`);
+    const held = limit ? [] : await this.openTransactions();
+    if (held.length > 0) this.context.note(heldBackNote(held));
     await this.measure(resumed);
     const waiting = resumed.map((log) => ({ offsets: lagOf(log), bytesEach: this.bytesEach(log) }));
-    const share = limit ? fairShare(waiting, limit) : Infinity;
+    const share = !limit ? Infinity : limit.rows === 0 ? 0 : fairShare(waiting, limit);
     const taken = (log: Resumed): number => Math.min(share, lagOf(log));
     return {
       ranges: resumed
-        .filter(lagOf)
+        .filter(taken)
         .map((log) => rangeOf(log, log.offset, log.offset + taken(log), this.bytesEach(log))),
       cursor: cursorAt(positionAfter(resumed, taken, saved, this.selection.pattern)),
     };
+  }
+
+  private get start(): Start {
+    const { start, fallback, group } = this.config;
+    return { text: startText(start), origin: 'start', fallback, group, timezone: this.context.timezone };
   }
 
   private bytesEach({ topic }: Log): number {
@@ -78,15 +101,8 @@ export class Planner {
   }
 
   private resume(after: Cursor | undefined, note: (text: string) => void): Promise<Resumed[]> {
-    const { config, client } = this;
+    const { client, start: first } = this;
     const saved = positionOf(after);
-    const first: Start = {
-      text: startText(config.start),
-      origin: 'start',
-      fallback: config.fallback,
-      group: config.group,
-      timezone: this.context.timezone,
-    };
     // A partition that a reset leaves out must neither be read again nor be passed over.
     const start: Start =
       saved || !after?.value ? first : { ...first, text: after.value, origin: 'the cursor', fallback: 'fail' };

@@ -87,8 +87,8 @@ function harmError(
   );
 }
 
-/** Asks once. Throws rather than pass over a record. */
-export async function resume(resumption: Resumption): Promise<Resumed[]> {
+/** Where each log would go on, whatever has befallen it. */
+export async function beginnings(resumption: Resumption): Promise<Resumed[]> {
   const { client, logs, saved, start } = resumption;
   const known = knownTopics(saved);
   const unknown = logs.filter(({ topic }) => !known.has(topic.name));
@@ -96,13 +96,18 @@ export async function resume(resumption: Resumption): Promise<Resumed[]> {
   const isNew = saved && unknown.length > 0 ? topicTest(saved.pattern) : () => false;
   const unstarted = unknown.filter(({ topic }) => !isNew(topic.name));
   const started = unstarted.length > 0 ? await offsetsAt(client, start, unstarted, logs) : undefined;
-  const resumed = logs.map((log): Resumed => {
+  return logs.map((log): Resumed => {
     const before = known.get(log.topic.name);
     if (before) return { ...log, offset: before.offsets[log.index] ?? 0, epoch: before.epochs[log.index] ?? -1 };
     if (!started?.has(log) && log.first > 0)
       resumption.note(`${nameOf(log)} is new to this job, and its offsets before ${log.first} were deleted already.`);
     return { ...log, offset: started?.get(log) ?? log.first, epoch: epochOf(log) };
   });
+}
+
+/** Asks once. Throws rather than pass over a record. */
+export async function resume(resumption: Resumption): Promise<Resumed[]> {
+  const resumed = await beginnings(resumption);
   const harmed = await findHarm(resumption, resumed);
   if (harmed.size > 0) throw harmError(resumption, resumed, harmed);
   return resumed;
