@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import { appendFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -12,6 +14,14 @@ const linesOf = (from: number, to: number) =>
   range(from, to)
     .map((n) => `{"n":${n}}\n`)
     .join('');
+
+async function closedPort() {
+  const server = createServer();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
 
 async function logToTopic(source: object, more: object = {}) {
   const [path, topic] = [join(newFolder(), 'app.log'), await kafka.java.createTopic()];
@@ -43,8 +53,6 @@ test('a tail that is killed, and loses its state each time, sends each line once
     const before = await sent();
     const { child, ended } = start();
     await vi.waitUntil(async () => (await sent()) > before, { timeout: 120_000, interval: 100 });
-    // Until a first position is committed, each start is a first start, which leaves rotated files alone.
-    await vi.waitUntil(async () => (await kafka.values(topic)).length > 0, { timeout: 120_000, interval: 100 });
     await sleep(round * 37);
     child.kill('SIGKILL');
     await ended;
@@ -58,6 +66,34 @@ test('a tail that is killed, and loses its state each time, sends each line once
   expect((await ended).code).toBe(0);
   expect(await kafka.numbers(topic)).toEqual(range(0, written));
 }, 600_000);
+
+test.each([
+  ['beginning', 0],
+  ['end', 2],
+])(
+  'a first start at the %s holds although Kafka is down, through a kill and a rotation',
+  async (start, first) => {
+    const { path, topic, file } = await logToTopic({ start }, { stream: { every: '1h' } });
+    const [state, source] = [newFolder(), { type: 'tail', path, start }];
+    const sink = kafka.sink(topic, { connection: `kafka://127.0.0.1:${await closedPort()}?retry_for=0` });
+    appendFileSync(path, linesOf(0, 2));
+    const down = startCli(['run', jobFile({ name: topic, sources: [source], sinks: [sink] }), '--state', state]);
+    onTestFinished(() => void down.child.kill('SIGKILL'));
+    let said = '';
+    for (const output of [down.child.stdout, down.child.stderr]) output?.on('data', (chunk) => (said += chunk));
+    await vi.waitUntil(() => /ECONNREFUSED|connect/i.test(said), { timeout: 120_000 });
+    down.child.kill('SIGKILL');
+    await down.ended;
+    appendFileSync(path, linesOf(2, 4));
+    renameSync(path, `${path}.1`);
+    appendFileSync(path, linesOf(4, 6));
+    const { child } = startCli(['run', file, '--state', state]);
+    onTestFinished(() => void child.kill('SIGKILL'));
+    await vi.waitUntil(async () => (await kafka.values(topic)).length > 0, { timeout: 120_000, interval: 500 });
+    expect(await kafka.numbers(topic)).toEqual(range(first, 6));
+  },
+  300_000,
+);
 
 test('lines pass as their bytes, and each machine has its own position', async () => {
   const { path, topic, fileOf } = await logToTopic({ until: 'caught_up' });

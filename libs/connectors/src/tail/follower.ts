@@ -27,6 +27,8 @@ import { entryAt, renewed, type Tracked } from './tracked.ts';
 import { backlogOf, cutWindow } from './window.ts';
 
 const MAX_PLANS = 5;
+/** A batch waits for its turn behind a watch, so that pauses so many times as long as it took. */
+const PAUSE_FACTOR = 5;
 const NOWHERE: Position = { horizon: 0, files: [] };
 
 /** Lines of one file, which end at the entry's offset. */
@@ -58,6 +60,7 @@ export class Follower {
   #start: { text: string; position: Position } | undefined;
   /** What the last look went on from. */
   #after: { cursor: Cursor | undefined } | undefined;
+  #nextWatch = 0;
   readonly #sightings = new Sightings();
 
   constructor(config: TailConfig, files: OpenFiles, now: () => number, host: string | undefined) {
@@ -77,9 +80,11 @@ export class Follower {
 
   /** Looks again from the last cursor, so that files are held and remembered while a sink is slow or down. */
   async watch(): Promise<void> {
-    if (this.#inTurn.activeCount > 0) return;
+    const began = this.#now();
+    if (this.#inTurn.activeCount > 0 || began < this.#nextWatch) return;
     // The next batch meets the same fault, and reports it.
     await Promise.allSettled([this.#inTurn(() => this.#after && this.#survey(this.#after.cursor))]);
+    this.#nextWatch = this.#now() + PAUSE_FACTOR * (this.#now() - began);
   }
 
   backlog(after: Cursor | undefined): Promise<Backlog> {
