@@ -1,5 +1,5 @@
 import type { DuckDBConnection, DuckDBValue } from '@duckdb/node-api';
-import { closeDuckDb, duckPath, duckText, withDuckDb, type RunContext } from '@tidegate/engine/contract';
+import { closeDuckDb, duckChunks, duckPath, duckText, withDuckDb, type RunContext } from '@tidegate/engine/contract';
 import { TidegateError } from '@tidegate/job';
 import type { Batches } from './batches.ts';
 import { bitmapMembers } from './bitmap-members.ts';
@@ -83,7 +83,8 @@ export async function sealRows(
     await withDuckDb(context, async (db) => {
       await db.run(`SET memory_limit = '${MEMORY_LIMIT}'`);
       await refuseBadKeys(db, load, rows);
-      for await (const some of (await db.stream(selectOf(load, rows))).yieldRows()) await addRows(batches, load, some);
+      for await (const chunk of duckChunks(context, db, selectOf(load, rows)))
+        await addRows(batches, load, chunk.getRows());
     }).finally(() => closeDuckDb(context));
   } else if (load.key.every((part) => typeof part === 'string')) {
     // The job names this key whatever its rows, so no rows is an empty key.

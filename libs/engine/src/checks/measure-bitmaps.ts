@@ -2,6 +2,7 @@ import { TidegateError } from '@tidegate/job';
 import {
   BadBytes,
   decodeBase64,
+  duckChunks,
   NO_VALUES,
   readBitmap,
   withDuckDb,
@@ -38,8 +39,8 @@ export async function measureBitmaps(
   };
   try {
     await withDuckDb(context, async (db) => {
-      for await (const rows of (await db.stream(query)).yieldRows())
-        for (const [value] of rows) if (value !== null) readBitmap(bytesOf(value, format), format, onRun);
+      for await (const chunk of duckChunks(context, db, query))
+        for (const [value] of chunk.getRows()) if (value !== null) readBitmap(bytesOf(value, format), format, onRun);
     });
   } catch (error) {
     if (!(error instanceof BadBytes)) throw error;

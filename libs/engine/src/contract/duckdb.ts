@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
+import type { DuckDBConnection, DuckDBDataChunk, DuckDBInstance } from '@duckdb/node-api';
+import { TidegateError } from '@tidegate/job';
 import type { RunContext } from './context.ts';
 
 /** By work folder, which the contexts of one step share. */
@@ -33,6 +34,28 @@ export async function withDuckDb<T>(context: RunContext, work: (db: DuckDBConnec
     context.signal.removeEventListener('abort', interrupt);
     db.closeSync();
   }
+}
+
+/** DuckDB's driver does not tell why. */
+export class QueryCutShort extends TidegateError {
+  constructor() {
+    super('internal', 'a query of the embedded DuckDB stopped before its last row', {
+      hint: "Check the worker's memory and disk, and run the job again.",
+    });
+  }
+}
+
+/** A query's rows as they come. Use it for `db.stream`, whose rows just end where the query fails or is interrupted. */
+export async function* duckChunks(
+  { signal }: RunContext,
+  db: DuckDBConnection,
+  select: string,
+): AsyncGenerator<DuckDBDataChunk> {
+  const result = await db.stream(select);
+  yield* result;
+  signal.throwIfAborted();
+  const { ResultReturnType } = await import('@duckdb/node-api');
+  if (result.returnType === ResultReturnType.INVALID) throw new QueryCutShort();
 }
 
 export async function closeDuckDb(context: RunContext): Promise<void> {

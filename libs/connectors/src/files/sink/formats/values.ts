@@ -2,7 +2,7 @@ import { createWriteStream } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import type { DuckDBValue } from '@duckdb/node-api';
-import { withDuckDb } from '@tidegate/engine/contract';
+import { duckChunks, withDuckDb } from '@tidegate/engine/contract';
 import { saveRaw } from '../../../hive/sink/pieces/footers.ts';
 import { parquet } from '../../../hive/sink/pieces/workshop.ts';
 import { openParquet } from '../../parquet/local-file.ts';
@@ -20,9 +20,9 @@ export async function encodeValues(
   const raw = `${path}.raw`;
   await saveRaw(await openParquet(piece.path), true, raw);
   await withDuckDb(context, async (db) => {
-    const result = await db.stream(`SELECT struct_pack(*COLUMNS(*)) FROM ${parquet([raw])}`);
+    const chunks = duckChunks(context, db, `SELECT struct_pack(*COLUMNS(*)) FROM ${parquet([raw])}`);
     async function* batches(): AsyncGenerator<DuckDBValue[]> {
-      for await (const chunk of result) yield chunk.getColumnValues(0);
+      for await (const chunk of chunks) yield chunk.getColumnValues(0);
     }
     await pipeline(encode(batches()), createWriteStream(path), { signal: context.signal });
   });

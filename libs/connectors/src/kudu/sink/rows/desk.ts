@@ -1,7 +1,15 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { DuckDBConnection } from '@duckdb/node-api';
-import { closeDuckDb, duckPath, duckText, withDuckDb, type RunContext } from '@tidegate/engine/contract';
+import {
+  closeDuckDb,
+  duckChunks,
+  duckPath,
+  duckText,
+  QueryCutShort,
+  withDuckDb,
+  type RunContext,
+} from '@tidegate/engine/contract';
 import { messageOf, TidegateError } from '@tidegate/job';
 import type { Cell, Row } from '../../client/types.ts';
 import type { Stored } from '../plan/columns.ts';
@@ -35,7 +43,7 @@ export class Desk {
       await desk.run(`SET memory_limit = '${limit}'; SET preserve_insertion_order = false`);
       return await work(desk);
     } catch (error) {
-      if (higher.length === 0 || !(error instanceof OutOfMemory)) throw error;
+      if (higher.length === 0 || !(error instanceof OutOfMemory || error instanceof QueryCutShort)) throw error;
     } finally {
       await closeDuckDb(own);
       await rm(own.workFolder, { recursive: true, force: true });
@@ -92,8 +100,8 @@ export class Desk {
       let [rows, cells, bytes]: [Cell[][], number, number] = [[], 0, 0];
       let taking = Promise.resolve();
       try {
-        for await (const chunk of (await db.stream(select)).yieldRows()) {
-          for (const values of chunk) {
+        for await (const chunk of duckChunks(this.#context, db, select)) {
+          for (const values of chunk.getRows()) {
             const row = values.map(cellOf);
             rows.push(row);
             cells += row.length;
