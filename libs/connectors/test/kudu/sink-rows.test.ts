@@ -5,6 +5,7 @@ import type { RunContext } from '@tidegate/engine/contract';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import type { Cell, KuduType, Value } from '../../src/kudu/client/types.ts';
+import { kuduSinkSchema } from '../../src/kudu/sink/config.ts';
 import { conditionOf, fieldsOf, sameValues } from '../../src/kudu/sink/rows/cells.ts';
 import { Desk } from '../../src/kudu/sink/rows/desk.ts';
 
@@ -48,3 +49,14 @@ test.each(TYPES)('G3 values of %j pass through a saved file unchanged, and compa
     }
   }),
 );
+
+test('a query that fails after its first rows does not pass for a shorter one', async () => {
+  const select = "SELECT if(range = 999999, error('late'), NULL) FROM range(1000000)";
+  const reading = Desk.use(context, (desk) => desk.each(select, () => Promise.resolve()), ['512MB']);
+  await expect(reading).rejects.toThrow('stopped before its last row');
+});
+
+test.each(['pre_sql', 'post_sql', 'check_sql'])('%s is refused with the reason', (option) => {
+  const { error } = kuduSinkSchema.safeParse({ connection: 'kudu://m', table: 't', mode: 'append', [option]: 'x' });
+  expect(error?.issues[0]).toMatchObject({ path: [option], message: 'Kudu has no SQL' });
+});

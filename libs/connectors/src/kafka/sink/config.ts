@@ -1,33 +1,22 @@
 import { countSchema, durationSchema, listOf, sinkOptionsSchema } from '@tidegate/job';
 import * as z from 'zod';
+import { refusingByName, sqlOptionsRefusedBy } from '../../shared/refused-options.ts';
 import { connectionSchema, topicNameSchema } from '../connection.ts';
 
 export const POSITIONS_TOPIC = '_tidegate_positions';
 const MAX_PARTITIONS = 10_000;
 
-const NO_SQL = ['Kafka has no SQL', 'Remove it.'] as const;
 const ONLY_APPENDS = ['Kafka only appends, and replaces nothing', 'Remove it.'] as const;
-/** What other sinks take, by option or by option and value, with the reason and the remedy. */
-const REFUSED = new Map<string, readonly [string, string]>([
-  ['pre_sql', NO_SQL],
-  ['post_sql', NO_SQL],
-  ['check_sql', ['Kafka has no SQL, and a commit cannot be taken back after a check', 'Use an assert sink.']],
-  ['scope', ONLY_APPENDS],
-  ['keep_replaced', ONLY_APPENDS],
-  ['mode=overwrite', ONLY_APPENDS],
-  ['mode=upsert', ONLY_APPENDS],
-  ['key', ['Kafka merges no rows', "A message's key is `message_key`."]],
-  ['compression=zstd', ['zstd cannot be written, since Node 20 has none', 'Use lz4 or gzip.']],
-]);
-
-function refuseByName(written: unknown, context: z.RefinementCtx): unknown {
-  for (const [option, value] of Object.entries(typeof written === 'object' ? (written ?? {}) : {})) {
-    const [message, hint] =
-      REFUSED.get(option) ?? REFUSED.get(`${option}=${typeof value === 'string' ? value : ''}`) ?? [];
-    if (message) context.addIssue({ code: 'custom', path: [option], message, params: { hint } });
-  }
-  return written;
-}
+const refuseByName = refusingByName({
+  ...sqlOptionsRefusedBy('Kafka'),
+  check_sql: ['Kafka has no SQL, and a commit cannot be taken back after a check', 'Use an assert sink.'],
+  scope: ONLY_APPENDS,
+  keep_replaced: ONLY_APPENDS,
+  'mode=overwrite': ONLY_APPENDS,
+  'mode=upsert': ONLY_APPENDS,
+  key: ['Kafka merges no rows', "A message's key is `message_key`."],
+  'compression=zstd': ['zstd cannot be written, since Node 20 has none', 'Use lz4 or gzip.'],
+});
 
 const optionsSchema = z.strictObject({
   connection: connectionSchema,

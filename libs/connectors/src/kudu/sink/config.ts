@@ -1,7 +1,9 @@
 import { countSchema, flagSchema, keySchema, listOf, literalSchema, sinkOptionsSchema } from '@tidegate/job';
 import * as z from 'zod';
+import { refusingByName, sqlOptionsRefusedBy } from '../../shared/refused-options.ts';
 import { timestampsSchema } from '../column-types.ts';
 import { connectionSchema } from '../connection.ts';
+import { tableNameSchema } from '../names.ts';
 
 /** Kudu's limit for the name of a table or a column, in bytes. */
 export const MAX_NAME_BYTES = 256;
@@ -34,12 +36,10 @@ const rangeSchema = z.strictObject({
 
 const { scope, allow_empty, columns, keep_replaced } = sinkOptionsSchema.shape;
 
-export const kuduSinkSchema = z
+const optionsSchema = z
   .strictObject({
     connection: connectionSchema,
-    table: z
-      .string()
-      .min(1)
+    table: tableNameSchema
       .refine(fitsName, `expected at most ${MAX_NAME_BYTES} bytes`)
       .describe("Kudu's whole name for the target, such as impala::dw.orders. It is created if it is missing."),
     mode: z
@@ -71,7 +71,10 @@ export const kuduSinkSchema = z
   .refine((own) => own.mode === 'append' || !own.ignore_existing, {
     path: ['ignore_existing'],
     error: 'only an append passes over keys; use mode: append, or remove it',
-  })
+  });
+
+export const kuduSinkSchema = z
+  .preprocess(refusingByName(sqlOptionsRefusedBy('Kudu')), optionsSchema)
   .transform((own) => ({ ...sinkOptionsSchema.parse({ mode: 'append' }), ...own }));
 
 export type KuduSinkConfig = z.output<typeof kuduSinkSchema>;
