@@ -19,16 +19,24 @@ export const makesDemands = (job: Job): boolean => tracksChanges(job) || upserts
 export const appendsByCursor = (job: Job): boolean =>
   trackedBy(job).incremental !== undefined && job.sinks.some(({ config }) => config.mode === 'append');
 
+const missingIn = ({ columns }: SourceDescription, names: readonly string[]): string | undefined =>
+  names.find((wanted) => !columns.some(({ name }) => name.toLowerCase() === wanted.toLowerCase()));
+
+/** A sink's key is in the target's names, so it tells nothing where steps or rules may have changed them. */
+const upsertKeysOf = (job: Job): string[] =>
+  upsertsOf(job).flatMap(({ config }) =>
+    job.transforms.length === 0 && Object.keys(config.columns).length === 0 ? (config.key ?? []) : [],
+  );
+
+export const lacksUpsertKey = (job: Job, description: SourceDescription): boolean =>
+  missingIn(description, upsertKeysOf(job)) !== undefined;
+
 /** What the job needs and the table lacks, to follow "it has": `no column updated_at`. */
-export function lackOf(job: Job, { columns, key }: SourceDescription): string | undefined {
+export function lackOf(job: Job, description: SourceDescription): string | undefined {
   const { incremental, compare } = trackedBy(job);
   const stated = incremental?.key ?? compare?.key;
-  const upserts = upsertsOf(job).map(({ config }) => config);
-  // A sink's key is in the target's names, which steps and rules may have changed.
-  const unchanged = upserts.filter((config) => job.transforms.length === 0 && Object.keys(config.columns).length === 0);
-  const named = [incremental?.cursor ?? [], stated ?? [], ...unchanged.map((config) => config.key ?? [])].flat();
-  const missing = named.find((wanted) => !columns.some(({ name }) => name.toLowerCase() === wanted.toLowerCase()));
+  const missing = missingIn(description, [incremental?.cursor ?? [], stated ?? [], upsertKeysOf(job)].flat());
   if (missing !== undefined) return `no column ${missing}`;
-  const needsKey = compare !== undefined || upserts.some((config) => config.key === undefined);
-  return needsKey && !stated && !key?.length ? 'no primary key' : undefined;
+  const needsKey = compare !== undefined || upsertsOf(job).some(({ config }) => config.key === undefined);
+  return needsKey && !stated && !description.key?.length ? 'no primary key' : undefined;
 }

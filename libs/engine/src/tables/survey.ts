@@ -14,7 +14,7 @@ import { look, type LookOptions } from '../run/preview-job.ts';
 import { connectorOf, DEFAULT_PARALLELISM, itemAt } from '../run/workspace.ts';
 import { refuseCollisions, reloadedAmong, type Claimant, type Claims } from './claims.ts';
 import { findTables } from './find-tables.ts';
-import { appendsByCursor, lackOf, makesDemands, tracksChanges } from './fit.ts';
+import { appendsByCursor, lackOf, lacksUpsertKey, makesDemands, tracksChanges } from './fit.ts';
 import { notesOn } from './notes.ts';
 import { connectionOf, place, withoutOwnCopies } from './placing.ts';
 import { failed, plannedTable, type PlannedTable } from './planned-table.ts';
@@ -61,7 +61,10 @@ async function judge(
   if (!lack) return planned;
   const { fallback } = job.tableSet.read(planned.choice);
   if (fallback === 'skip' || (fallback === 'reload' && job.compare)) return skipped(`It has ${lack}.`);
-  if (fallback === 'reload') return { ...planned, choice: whole, note: `It has ${lack}, and is copied whole.` };
+  if (fallback === 'reload') {
+    const choice = description && lacksUpsertKey(own, description) ? { ...whole, lacksKey: true } : whole;
+    return { ...planned, choice, note: `It has ${lack}, and is copied whole.` };
+  }
   throw new TidegateError('bad_job', `${planned.table} has ${lack}`, {
     hint: "Give such a table its own cursor or key under `per_table`, or set the source's `fallback` to reload, which copies it whole, or to skip.",
   });

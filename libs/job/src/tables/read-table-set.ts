@@ -137,11 +137,16 @@ class TableSetReader {
     names: TableNames,
   ): TableSteps['targets'][number] & { step: RawStep } {
     const { database, take_over, ...options } = optionsFor(template, choice);
-    const whole = { mode: 'overwrite', scope: options['scope'] ?? 'all', key: null };
+    const { naming } = template;
+    const dropped = [...(naming?.keyed?.notInOverwrite ?? []), ...(naming?.keyed && !choice.lacksKey ? [] : ['key'])];
+    const whole = {
+      mode: 'overwrite',
+      scope: options['scope'] ?? 'all',
+      ...Object.fromEntries(dropped.map((option) => [option, null])),
+    };
     const isReplaced = choice.reloads && 'mode' in options && options['mode'] !== 'overwrite';
     const step = { ...overridden(options, isReplaced ? whole : {}, []), type: options.type };
     const target = this.filled(targetSchema, { database, table: options['table'], take_over }, path, names);
-    const { naming } = template;
     if (target.database === undefined) {
       if (naming && target.table === undefined)
         this.reading.refuse([...path, 'database'], 'is required with `tables`', 'Name the database to load them into.');

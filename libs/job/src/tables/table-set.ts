@@ -21,6 +21,8 @@ export interface TableNaming {
   isAscii?: boolean;
   /** Of a sink: whether a name is short enough. */
   fits?(name: string): boolean;
+  /** Of a sink: its overwrite takes `key` too, and none of the options `notInOverwrite`. */
+  keyed?: { notInOverwrite: readonly string[] };
   /** Of a sink with these options: the endings of other tables' names that show the target's rows. */
   endingsOf?(config: object): string[];
 }
@@ -29,6 +31,8 @@ export interface TableNaming {
 export interface TableChoice extends TableRef {
   /** It lacks the cursor or a key, and is copied whole. */
   reloads?: boolean | undefined;
+  /** Of one that reloads: it lacks a column of an upsert's `key`. */
+  lacksKey?: boolean | undefined;
   /** Its share of the job's `parallelism`. */
   parallelism?: number | undefined;
 }

@@ -13,6 +13,7 @@ export const kuduSink: SinkConnector<KuduSinkConfig> = {
   naming: {
     optionsOf: (ref) => ({ table: tableNameOf(ref) }),
     isAscii: true,
+    keyed: { notInOverwrite: ['ignore_existing'] },
     fits: (name) => Buffer.byteLength(name) <= MAX_PART_LENGTH,
   },
   open: async (config, context) => new (await import('./sink.ts')).KuduSink(config, context),
