@@ -41,7 +41,8 @@ export async function openRecordFormat(
   const limitsOf = (name: string): ValueLimits => withSinkLimits(findByName(target ?? [], name) ?? {}, name, sinks);
   // Only a stream's batch has a size that bounds the keys to be remembered.
   const key = context.stream && sinks.find((own) => own.key?.length)?.key;
-  const reading = { format: values, options: config, limitsOf, key };
+  const isKeyOfAll = new Set(sinks.map((own) => JSON.stringify(own.key?.toSorted()))).size === 1;
+  const reading = { format: values, options: config, limitsOf, key, isKeyOfAll };
   return {
     columns,
     needsOneSplit: key !== undefined,

@@ -1,7 +1,7 @@
 import { findByName, type ReadRequest, type Stated } from '@tidegate/engine/contract';
 import { Conveyor } from '../sql/rows/conveyor.ts';
 import { OtherUnit } from './decoder.ts';
-import { LatestRecords } from './latest.ts';
+import { LatestRecords, REPLACED } from './latest.ts';
 import type { RawRecord, RecordOrigin, RecordReader } from './record.ts';
 import { Rejects } from './rejects.ts';
 import { type Reading, Rows } from './rows.ts';
@@ -50,7 +50,9 @@ export function recordReader(reading: Reading, request: ReadRequest, cancellatio
         rows = fine ? coarse : (fine = new Rows(reading, own, cancellation, true));
         problem = rows.add(origin, record);
       }
-      if (problem) await rejects.add(origin, record, problem instanceof OtherUnit ? NO_UNIT : problem.message);
+      const isHarmless = record.problem === REPLACED && reading.isKeyOfAll;
+      if (problem)
+        await rejects.add(origin, record, problem instanceof OtherUnit ? NO_UNIT : problem.message, isHarmless);
       else if (rows.segments.endRow()) await rows.segments.flush();
     }
   }

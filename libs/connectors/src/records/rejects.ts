@@ -26,9 +26,15 @@ export class Rejects {
     [this.#request, this.#policy, this.#signal] = [request, policy, signal];
   }
 
-  async add({ name, partition }: RecordOrigin, { value, offset }: RawRecord, problem: string): Promise<void> {
+  /** One that `isHarmless` to leave out never ends the run. */
+  async add(
+    { name, partition }: RecordOrigin,
+    { value, offset }: RawRecord,
+    problem: string,
+    isHarmless = false,
+  ): Promise<void> {
     const request = this.#request;
-    if (!request.reject && this.#policy === 'fail') {
+    if (!request.reject && this.#policy === 'fail' && !isHarmless) {
       const place = `offset ${offset} of ${name}${partition === undefined ? '' : `, partition ${partition},`}`;
       throw new TidegateError('bad_data', `The record at ${place} ${problem}.`, {
         hint: 'Add a sink with `from: rejects` to keep such records, or set `bad_records: skip` to count and drop them.',

@@ -15,6 +15,8 @@ export interface Reading {
   limitsOf: (name: string) => ValueLimits;
   /** The columns by which a record replaces earlier ones. */
   key: readonly string[] | undefined;
+  /** Every sink merges by that key, so none would keep a record that is replaced. */
+  isKeyOfAll: boolean;
 }
 
 /** Segments of one layout, to which a record adds a whole row or nothing. */
