@@ -1,6 +1,7 @@
 import type { KuduNode } from '@tidegate/lab';
 import { expect, onTestFinished, vi } from 'vitest';
 import { KuduTable } from '../../../libs/connectors/src/kudu/client/table.ts';
+import type { Operation, Row } from '../../../libs/connectors/src/kudu/client/types.ts';
 
 /** `around` is given the `nth` write to the table that any client of this process makes. */
 function aroundWrite(table: string, nth: number, around: (write: () => Promise<unknown>) => Promise<unknown>) {
@@ -31,4 +32,15 @@ export function restartInMidLoad(table: string, ...nodes: KuduNode[]) {
     expect(restarting, 'the load had no second batch').toBeDefined();
     await restarting;
   };
+}
+
+/** Kudu seems to take the first write of this kind, but `spoil` has changed its rows on the way. */
+export function spoilWrite(table: string, operation: Operation, spoil: (rows: readonly Row[]) => Row[]) {
+  const write = Reflect.get(KuduTable.prototype, 'write');
+  const spy = vi.spyOn(KuduTable.prototype, 'write').mockImplementation(function (this: KuduTable, ...args) {
+    if (this.name !== table || args[0] !== operation) return write.apply(this, args);
+    spy.mockRestore();
+    return write.call(this, operation, args[1], spoil(args[2]));
+  });
+  onTestFinished(() => spy.mockRestore());
 }

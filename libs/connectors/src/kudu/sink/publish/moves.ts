@@ -30,7 +30,8 @@ export class Moves {
     if (mode === 'append') return this.#insert();
     if (mode === 'upsert') return this.#upsert(columns, `SELECT ${fieldsOf(columns)} FROM staged`);
     // Time may have passed since the decision, in which others have moved rows out of the scope.
-    const gone = repeated && canLeaveScope(this.#decision, this.#predicates) ? await this.#stillInScope() : this.#gone;
+    const canLeave = canLeaveScope(this.#decision, this.#predicates);
+    if (repeated && canLeave) await this.#refuseKeysOutsideScope();
     // A row that is replaced keeps nothing of its old values.
     const others = this.#live.table.columns.filter(
       ({ name, isImmutable }) =>
@@ -38,6 +39,7 @@ export class Moves {
     );
     const values = [fieldsOf(columns), ...others.map((column) => literalOf(column.default, column.type))];
     await this.#upsert([...columns, ...others], `SELECT ${values.join(', ')} FROM staged`);
+    const gone = canLeave ? await this.#goneAndStillInScope() : this.#gone;
     await this.#live.write('delete', key, `SELECT ${this.#key} FROM ${gone}`, 'not_found');
   }
 
@@ -63,6 +65,11 @@ export class Moves {
     await this.#live.lookUp('live', columns, this.#written);
     const own = `SELECT ${this.#key} FROM live SEMI JOIN staged ON ${sameValues(columns, 'live', 'staged')}`;
     await this.#live.write('delete', key, own, 'not_found');
+    const left = await this.#firstKey(`live ANTI JOIN staged ON ${sameValues(columns, 'live', 'staged')}`);
+    if (left === undefined) return;
+    this.#link.context.note(
+      `In ${this.#link.label}, the row with ${left} holds other values than the run wrote, and is left, as is any other such row.`,
+    );
   }
 
   /** Makes the scope hold exactly `old`, but for keys that now lie outside it. Needs no `staged`. */
@@ -117,14 +124,23 @@ export class Moves {
     await this.#live.write(operation, columns, select);
   }
 
-  /** The keys to delete. Throws if a staged key now lies outside the scope. */
-  async #stillInScope(): Promise<string> {
-    const { columns } = this.#decision;
-    await this.#live.lookUp('live', columns, this.#touched);
-    const outside = `(FROM live WHERE NOT ${conditionOf(this.#predicates, columns, 'live')}) outside`;
-    const taken = await this.#firstKey(`staged SEMI JOIN ${outside} USING (${this.#key})`);
+  /** The key, and the columns that the scope names. */
+  get #placing(): Stored[] {
+    const { key, columns } = this.#decision;
+    const named = new Set([...namesOf(key), ...this.#predicates.map(({ column }) => column)]);
+    return columns.filter(({ name }) => named.has(name));
+  }
+
+  async #refuseKeysOutsideScope(): Promise<void> {
+    await this.#live.lookUp('taken', this.#placing, 'staged');
+    const taken = await this.#firstKey(`taken WHERE NOT ${conditionOf(this.#predicates, this.#placing, 'taken')}`);
     if (taken !== undefined) throw new PublicationRefused('outside_scope', ...keyOutsideScope(this.#link, taken));
-    return `${this.#gone} ANTI JOIN ${outside} USING (${this.#key})`;
+  }
+
+  /** Asked at the last moment, since Kudu has no conditional delete. */
+  async #goneAndStillInScope(): Promise<string> {
+    await this.#live.lookUp('doomed', this.#placing, this.#gone);
+    return `doomed WHERE ${conditionOf(this.#predicates, this.#placing, 'doomed')}`;
   }
 
   /** Turns the rows of `live` into those of `old`, and leaves alone what lies outside the scope. */

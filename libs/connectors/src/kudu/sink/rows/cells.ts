@@ -83,7 +83,10 @@ export function conditionOf(predicates: readonly Predicate[], columns: readonly 
     if ('oneOf' in predicate)
       return `${field} IN (${[...predicate.oneOf, undefined].map((value) => literalOf(value, column.type)).join(', ')})`;
     const bounds = Object.entries({ '>=': predicate.from, '<': predicate.to }).filter(([, own]) => own !== undefined);
-    return bounds.map(([sign, value]) => `${field} ${sign} ${literalOf(value, column.type)}`);
+    return [
+      `${field} IS NOT NULL`,
+      ...bounds.map(([sign, value]) => `${field} ${sign} ${literalOf(value, column.type)}`),
+    ];
   });
   return `coalesce(${['true', ...terms].join(' AND ')}, false)`;
 }
