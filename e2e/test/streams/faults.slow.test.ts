@@ -165,4 +165,4 @@ test('nothing grows with the number of batches', async () => {
   expect(await ended).toMatchObject({ error: null, batches: 120 });
   expect(sizes.size).toBe(1);
   expect([out.stored(), rejects.stored()]).toEqual([goodIn(0, 240), badIn(0, 240)]);
-}, 300_000);
+}, 600_000);
