@@ -13,3 +13,12 @@ export async function retype(page, name, text) {
 }
 export const published = (page, rows) =>
   see(page.getByText(`${rows} rows were checked against the source and published.`)).toBeVisible();
+export async function choose(page, label, option) {
+  await page.getByRole('combobox', { name: label, exact: true }).click();
+  await page.getByRole('option', { name: option }).click();
+}
+/** For a field that reports its text only once it is left. */
+export async function settle(page, name, text) {
+  await field(page, name).first().fill(text);
+  await field(page, name).first().blur();
+}

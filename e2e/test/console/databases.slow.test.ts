@@ -6,7 +6,7 @@ import { addShop, shop, shopName, shopOrders } from '../platform/orders.ts';
 import { startPlatform } from '../platform/platform.ts';
 import { countsIn, newSchema, postgres } from '../whole-databases.ts';
 import { expectAccessible, hasNoBrowser, pageOf, see } from './browser.ts';
-import { button, field, published } from './controls.ts';
+import { button, choose, field, published } from './controls.ts';
 
 describe.skipIf(hasNoBrowser)('a task from a database', () => {
   let platform, admin;
@@ -17,11 +17,6 @@ describe.skipIf(hasNoBrowser)('a task from a database', () => {
     await admin.post('datasources', { name: 'cache', type: 'redis', connection: await labUrl('redis') });
   });
   afterAll(() => platform.close());
-
-  async function choose(page, label, option) {
-    await page.getByRole('combobox', { name: label, exact: true }).click();
-    await page.getByRole('option', { name: option }).click();
-  }
 
   /** Ends on the target's step. */
   async function begin(source) {

@@ -35,7 +35,7 @@ export function Subject({ event: { action, subjectId, subjectName } }: { event: 
         {name}
       </To>
     );
-  if (subjectId && kind === 'task')
+  if (subjectId && (kind === 'task' || kind === 'stream'))
     return (
       <To place="task" query={{ name: subjectId }}>
         {name}

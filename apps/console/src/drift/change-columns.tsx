@@ -58,8 +58,8 @@ export function useChangeColumns(): Column<Change>[] {
     },
     { title: t('column'), cell: ({ column }) => <Mono>{column ?? '–'}</Mono> },
     { title: t('change'), cell: ({ kind }) => kindName(kind) },
-    { title: t('from'), cell: ({ from }) => <Mono>{from ?? '–'}</Mono> },
-    { title: t('to'), cell: ({ to }) => <Mono>{to ?? '–'}</Mono> },
+    { title: t('from'), width: '12%', cell: ({ from }) => <Mono>{from ?? '–'}</Mono> },
+    { title: t('to'), width: '12%', cell: ({ to }) => <Mono>{to ?? '–'}</Mono> },
     {
       title: t('outcome'),
       width: '28%',

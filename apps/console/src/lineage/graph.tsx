@@ -6,7 +6,7 @@ import { useId, useMemo, useState, type ReactNode } from 'react';
 import { useHref } from '../shell/location.ts';
 import { StateTag, STREAM_WORDS } from '../streams/state.tsx';
 import { LastResult } from '../tasks/recent-runs.tsx';
-import { partsOfTable } from '../tasks/task-parts.tsx';
+import { asTopic, partsOfTable } from '../tasks/task-parts.tsx';
 import { useText, type Phrases } from '../text/language.ts';
 import { To } from '../ui/values.tsx';
 import { layOut, type GraphNode, type Summary } from './layout.ts';
@@ -22,7 +22,15 @@ const TEXT = {
 const [HEIGHT, ROW, MIN_WIDTH, MAX_WIDTH, MIN_GAP, MAX_GAP] = [58, 70, 168, 280, 34, 140];
 const ACCENT = 'var(--mantine-color-anchor)';
 
-function TableCard({ table, isFocus }: { table: string; isFocus: boolean }): ReactNode {
+function TableCard({
+  table,
+  isFocus,
+  isStreamed,
+}: {
+  table: string;
+  isFocus: boolean;
+  isStreamed: boolean;
+}): ReactNode {
   const [[datasource, name], href] = [partsOfTable(table), useHref()];
   return (
     <Paper
@@ -46,7 +54,7 @@ function TableCard({ table, isFocus }: { table: string; isFocus: boolean }): Rea
         </Text>
       </Group>
       <Text size="sm" fw={500} truncate>
-        {name}
+        {isStreamed ? asTopic(name) : name}
       </Text>
     </Paper>
   );
@@ -147,7 +155,15 @@ export function Graph({ tasks, focus }: { tasks: Summary[]; focus: string | unde
             onMouseEnter={() => setPointed(node.key)}
             onMouseLeave={() => setPointed(undefined)}
           >
-            {node.task ? <TaskCard task={node.task} /> : <TableCard table={node.key} isFocus={node.key === focus} />}
+            {node.task ? (
+              <TaskCard task={node.task} />
+            ) : (
+              <TableCard
+                table={node.key}
+                isFocus={node.key === focus}
+                isStreamed={node.outputs.some(({ task }) => task?.stream)}
+              />
+            )}
           </Box>
         ))}
       </Box>

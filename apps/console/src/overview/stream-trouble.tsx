@@ -11,8 +11,8 @@ import { To } from '../ui/values.tsx';
 
 const TEXT = {
   open: ['Open stream', '查看任务'],
-  over: ['It is past its lag limit.', '积压已超过上限。'],
-  waiting: ['Waiting: {lag}.', '待处理：{lag}。'],
+  over: ['It passed its lag limit.', '积压曾超过上限。'],
+  waiting: ['Waiting now: {lag}.', '当前积压：{lag}。'],
 } satisfies Phrases;
 
 export function StreamTrouble({ kind, task, stream }: Schemas['Troubles']['streams'][number]): ReactNode {

@@ -130,7 +130,9 @@ export function ChecksTable({ checks, empty }: { checks: readonly Check[]; empty
             </Tag>
           ),
         },
-        ...(hasTables ? [{ title: isTransformed ? t('compared') : common('target'), cell: subjectOf }] : []),
+        ...(hasTables
+          ? [{ title: isTransformed ? t('compared') : common('target'), width: '22%', cell: subjectOf }]
+          : []),
         {
           title: t('check'),
           cell: (check) => (

@@ -24,6 +24,7 @@ const TEXT = {
   read: ['Records read', '读取条数'],
   from: ['From position', '起始位点'],
   to: ['To position', '结束位点'],
+  reached: ['Position reached, or error', '结束位点或错误'],
   start: ['The source’s start', '源端设定的起点'],
   worker: ['Worker', '工作进程'],
   version: ['Version of the task', '任务版本'],
@@ -106,7 +107,7 @@ export function BatchDrawer(props: { taskId: string; number: number; onClose(thi
     </Text>
   );
   return (
-    <Drawer opened position="right" size={960} title={title} onClose={onClose}>
+    <Drawer opened position="right" size={1100} title={title} onClose={onClose}>
       <Loaded query={details}>{(batch) => <Details batch={batch} />}</Loaded>
     </Drawer>
   );
@@ -145,7 +146,7 @@ export function Batches({ taskId, onOpen }: BatchLinks): ReactNode {
             cell: ({ seconds }) => (seconds === null ? '–' : format.duration(seconds * 1000)),
           },
           {
-            title: t('to'),
+            title: t('reached'),
             width: '36%',
             cell: ({ cursors, error }) => (
               <Text size="xs" miw={200} lineClamp={2} c={error ? 'var(--bad)' : undefined}>

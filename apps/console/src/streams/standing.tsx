@@ -11,20 +11,20 @@ import { AcceptAction, type StreamProps } from './stream-actions.tsx';
 
 const TEXT = {
   retries: [
-    'It has failed once, and tries again {when}.|It has failed {count} times in a row, and tries again {when}.',
-    '已连续失败 {count} 次，{when}重试。',
+    'It has failed once, and tries again at {when}.|It has failed {count} times in a row, and tries again at {when}.',
+    '已连续失败 {count} 次，将于 {when} 重试。',
   ],
-  now: ['now', '即将'],
   ended: ['It does not try again by itself. Mend the cause, and start it.', '不会自动重试。请排除原因后再启动。'],
   unowned: ['It waits for a worker to take it up.', '正在等待工作进程接手。'],
   fresh: ['It reads nothing until it is started.', '启动之前不会读取任何数据。'],
   held: ['It goes on when the task is resumed.', '任务恢复后将继续运行。'],
-  waited: ['No batch published for {time}', '已有 {time} 未发布批次'],
+  waited: ['No batch published for {time}', '未发布批次已达 {time}'],
+  calming: ['It counts as lagging until it has kept up for a while', '持续跟上一段时间后才会解除积压状态'],
   limit: ['Limit: {limits}', '上限：{limits}'],
   records: ['{count} record|{count} records', '{count} 条'],
   read: ['Of {count} read', '共读取 {count} 条'],
   published: ['Batches published', '已发布批次'],
-  last: ['The last {when}', '最近一次：{when}'],
+  last: ['Latest: {when}', '最近一次：{when}'],
   failed: ['Failed batches', '失败批次'],
 } satisfies Phrases;
 
@@ -33,12 +33,13 @@ export function StreamNotice({ task, stream }: StreamProps): ReactNode {
   const [t, format] = [useText(TEXT), useFormat()];
   const { state, error, retryAt, failures, owner, isWanted, totals } = stream;
   if (error) {
-    const when = retryAt && Date.parse(retryAt) > Date.now() + 500 ? format.relative(retryAt) : t('now');
-    const next = state === 'backing_off' ? t('retries', { count: failures, when }) : state === 'failed' && t('ended');
+    const next = retryAt
+      ? t('retries', { count: failures, when: format.time(retryAt) })
+      : state === 'failed' && t('ended');
     return (
       <Notice tone={state === 'failed' ? 'bad' : 'warn'} title={sentence(error.message)}>
         {error.hint}
-        {/* A countdown would be read out at every change. */}
+        {/* It would be read out at every try. */}
         {next && (
           <Box mt={4} aria-live="off">
             {next}
@@ -76,6 +77,7 @@ export function StreamFigures({ task, stream }: StreamProps): ReactNode {
             {lag ?? '–'}
           </Figure>
           {isOverLimit && seconds ? <Aside>{t('waited', { time: format.duration(seconds * 1000) })}</Aside> : null}
+          {isOverLimit && stream.lag.rows === 0 && <Aside>{t('calming')}</Aside>}
           {limits.length > 0 && <Aside>{t('limit', { limits: limits.join(' · ') })}</Aside>}
         </div>
         <div role="group" aria-label={words('written')}>

@@ -56,7 +56,9 @@ function Ends({ tables, steps }: { tables: string[]; steps: TaskStep[] }): React
   const types = new Set(steps.filter(({ connection }) => connection === undefined).map(({ type }) => type));
   return (
     <Group component="span" gap="xs">
-      {(tables.length > 0 || types.size === 0) && <Tables tables={tables} />}
+      {(tables.length > 0 || types.size === 0) && (
+        <Tables tables={tables} hasTopics={steps.some(({ type }) => type === 'kafka')} />
+      )}
       {[...types].map((type) => (
         <Tag key={type}>{type}</Tag>
       ))}

@@ -56,8 +56,19 @@ export function partsOfTable(table: string): [datasource: string, name: string] 
   return [table.slice(0, slash), table.slice(slash + 1)];
 }
 
+/** For grants, a topic is a table in a database of its own name. */
+export const asTopic = (name: string): string => name.replace(/^(.+)\.\1$/, '$1');
+
 /** Each leads to its lineage. */
-export function Tables({ tables, limit = tables.length }: { tables: string[]; limit?: number }): ReactNode {
+export function Tables({
+  tables,
+  limit = tables.length,
+  hasTopics = false,
+}: {
+  tables: string[];
+  limit?: number;
+  hasTopics?: boolean;
+}): ReactNode {
   const t = useText(TEXT);
   if (tables.length === 0) return '–';
   return (
@@ -70,7 +81,7 @@ export function Tables({ tables, limit = tables.length }: { tables: string[]; li
               {datasource}/
             </Text>
             <wbr />
-            {name}
+            {hasTopics ? asTopic(name) : name}
           </To>
         );
       })}

@@ -53,13 +53,13 @@ function useColumns(): Column<Schemas['TaskSummary']>[] {
   return [
     {
       title: t('flow'),
-      cell: ({ name, reads, writes }) => (
+      cell: ({ name, reads, writes, stream }) => (
         <>
           <To place="task" query={{ name }} fw={600} style={{ overflowWrap: 'anywhere' }}>
             {name}
           </To>
           <Text component="div" size="xs">
-            <Tables tables={reads} limit={1} /> → <Tables tables={writes} limit={1} />
+            <Tables tables={reads} limit={1} hasTopics={stream !== null} /> → <Tables tables={writes} limit={1} />
           </Text>
         </>
       ),

@@ -23,6 +23,10 @@ const TEXT = {
     'No value is rounded, cut or defaulted: one that does not fit fails the run, and the old rows stay.',
     '数据不会被舍入、截断或填充默认值：遇到不兼容的值，运行会失败，原有数据保持不变。',
   ],
+  ofStream: [
+    'No value is rounded, cut or defaulted: one that does not fit is never published.',
+    '数据不会被舍入、截断或填充默认值：不兼容的值不会被发布。',
+  ],
   source: ['Source column', '源字段'],
   target: ['Target column', '目标字段'],
   type: ['Target type and conversion', '目标类型与转换'],
@@ -63,7 +67,7 @@ export function MappingEditor({
   return (
     <Section
       title={t('title')}
-      about={t('about')}
+      about={t(draft.isStream ? 'ofStream' : 'about')}
       flush
       actions={
         <>

@@ -39,12 +39,10 @@ const TEXT = {
   gone: ['This table does not exist, or you may not read it.', '该表不存在，或你无权读取。'],
 } satisfies Phrases;
 
-export function Sample({ table: { datasource, ...table }, limit }: { table: TableRef; limit?: number }): ReactNode {
+function Sample({ table: { datasource, ...query } }: { table: TableRef }): ReactNode {
   const t = useText(TEXT);
   return (
-    <Loaded
-      query={useGet('datasources/{datasource}/rows', { path: { datasource }, query: { ...table, limit } }, REMOTE)}
-    >
+    <Loaded query={useGet('datasources/{datasource}/rows', { path: { datasource }, query }, REMOTE)}>
       {({ columns, rows }) => <Values label={t('sample')} names={columns} rows={rows} empty={t('noRows')} />}
     </Loaded>
   );

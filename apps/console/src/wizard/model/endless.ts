@@ -1,5 +1,8 @@
 type Step = Record<string, unknown>;
 
+/** Of an option that takes one text or a list. */
+export const textsOf = (value: unknown): string[] => [value].flat().filter((item) => typeof item === 'string');
+
 /** Whether a source gives messages or lines, which its options turn into columns. */
 export const readsRecords = (end: { type?: unknown } | undefined): boolean =>
   ['kafka', 'socket', 'tail', 'fakestream'].some((type) => type === end?.type);
@@ -15,4 +18,4 @@ export function topicOf(source: Step): string | undefined {
 
 /** What a source of records reads, as it is written. */
 export const topicsText = (source: Step): string | undefined =>
-  [source['topic'] ?? source['topic_pattern'] ?? []].flat().join(', ') || undefined;
+  textsOf(source['topic'] ?? source['topic_pattern']).join(', ') || undefined;

@@ -3,7 +3,7 @@ import { REJECTS } from '@tidegate/job';
 import { RUN_SETTINGS } from '@tidegate/job/task';
 import { dialectOf, isKeyed } from './dialect.ts';
 import { REJECTS_SINK, SINK, SOURCE, type TaskFile, type TaskView } from './document.ts';
-import { isEndless, readsRecords } from './endless.ts';
+import { isEndless, readsRecords, textsOf } from './endless.ts';
 import { isFiles } from './files.ts';
 import { stampsOf } from './mapping.ts';
 import { targetParts } from './names.ts';
@@ -79,7 +79,7 @@ export function followEventTime(file: TaskFile, before: TaskView): void {
   const after = file.view;
   const [was = [], is = []] = [before, after].map(({ source }) => Object.keys(source.event_time?.columns ?? {}));
   if (was.length + is.length === 0 || !(isFiles(after.sink) || after.sink.type === 'hive')) return;
-  const written = [after.sink['partition_by'] ?? []].flat().join();
+  const written = textsOf(after.sink['partition_by']).join();
   const hasMoved = after.sink.type !== before.sink.type;
   if (hasMoved ? written === '' : was.join() !== is.join() && written === was.join())
     file.set([...SINK, 'partition_by'], is.length > 0 ? is : undefined);

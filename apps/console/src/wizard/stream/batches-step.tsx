@@ -5,7 +5,6 @@ import { useText, type Phrases } from '../../text/language.ts';
 import { optionsOf } from '../../ui/filters.tsx';
 import { Section } from '../../ui/page.tsx';
 import { UNDER_INPUT } from '../column-choice.tsx';
-import { DriftPolicyChoice } from '../drift-policy.tsx';
 import { dialectOf } from '../model/dialect.ts';
 import { SINK, type Path } from '../model/document.ts';
 import { PlanProblem } from '../plan-state.tsx';
@@ -116,7 +115,6 @@ export function BatchesStep({ draft, view }: StepProps): ReactNode {
         </SimpleGrid>
       </Section>
       <PlanProblem draft={draft} />
-      <DriftPolicyChoice draft={draft} view={view} />
     </>
   );
 }

@@ -78,7 +78,7 @@ export function RecordColumns({ draft: { edit, inference }, view: { source } }: 
           },
           {
             title: t('type'),
-            width: '32%',
+            width: '26%',
             cell: ([name, type]) => (
               <SettledInput
                 {...CELL}
@@ -102,6 +102,7 @@ export function RecordColumns({ draft: { edit, inference }, view: { source } }: 
           },
           {
             title: t('time'),
+            width: 170,
             cell: ([name, type]) =>
               isTimeColumn(type) && (
                 <SettledInput

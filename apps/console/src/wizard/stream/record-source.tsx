@@ -11,11 +11,11 @@ import { readsRecords, topicOf } from '../model/endless.ts';
 import { chooseRecords } from '../model/records.ts';
 import { OtherOptions } from '../other-options.tsx';
 import { Names, Remark } from '../source-tree.tsx';
-import { Sample } from '../table-preview.tsx';
 import { useDatabases } from '../use-catalog.ts';
 import type { StepProps } from '../use-draft.ts';
 import { hasOption, type End } from '../use-surroundings.ts';
 import { RecordFields } from './record-fields.tsx';
+import { TopicSample } from './topic-sample.tsx';
 
 const TEXT = {
   datasource: ['Datasource', '数据源'],
@@ -27,7 +27,6 @@ const TEXT = {
   socket: ['Each line that the server sends is a record.', '服务器发来的每一行是一条记录。'],
   pick: ['Pick the topic to read', '请选择要读取的主题'],
   pickAbout: ['Its newest records show here.', '这里会显示它最新的记录。'],
-  newest: ['Its newest records', '最新的记录'],
 } satisfies Phrases;
 
 const MAX_SHOWN = 200;
@@ -114,11 +113,7 @@ export function RecordSource({ draft, view, ends }: StepProps & { ends: End[] })
         </Section>
       </Box>
       <Stack flex={1} miw={0} key={`${source.connection} ${topic}`}>
-        {end && topic && (
-          <Section flush title={topic} about={t('newest')}>
-            <Sample table={{ datasource: end.name, database: topic, table: topic }} limit={5} />
-          </Section>
-        )}
+        {end && topic && <TopicSample datasource={end.name} topic={topic} />}
         {isChosen ? (
           <>
             <RecordFields draft={draft} view={view} />
