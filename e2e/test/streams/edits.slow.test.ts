@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { cursorMemorySchema, FolderJournal, previewJob, resetCursors, runJob, type Entry } from '@tidegate/engine';
 import { newRunId } from '@tidegate/job';
 import { expect, test } from 'vitest';
+import { proxyTo } from '../clickhouse-proxy.ts';
 import { newFolder } from '../harness.ts';
-import { badIn, catchUp, folderSink, goodIn, Numbers, startStream, streamOf } from './numbers.ts';
+import { badIn, catchUp, folderSink, goodIn, Numbers, startStream, streamOf, tableSink } from './numbers.ts';
 
 function loader(journal = new FolderJournal(newFolder())) {
   const upTo = (end: number, sinks: { sink: object }[], more: object = {}) => {
@@ -52,6 +53,15 @@ test('a sink that was left behind joins the others, however they have changed si
     [0, 1, 3],
     [1, 2, 3],
   ]);
+});
+
+test('a table whose address has changed does not get its records again', async () => {
+  const [{ upTo }, { sink, stored }] = [loader(), await tableSink()];
+  await upTo(3, [{ sink }]);
+  const moved = { ...sink, connection: await proxyTo(sink.connection, ({ forward }) => forward()) };
+  expect((await upTo(5, [{ sink: moved }])).error?.message).toContain('under another address, up to 3');
+  expect(await stored()).toEqual([0, 1, 2]);
+  expect((await upTo(5, [await tableSink()])).error).toBeNull();
 });
 
 class DyingJournal extends FolderJournal {

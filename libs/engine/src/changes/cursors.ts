@@ -8,6 +8,7 @@ import { retrying } from '../run/retry.ts';
 import type { Load, Reached, Run } from '../run/run-state.ts';
 import { cursorMark, readCursors } from './cursor-memory.ts';
 import { keeperOf, withKept } from './kept-cursors.ts';
+import { keepAddress } from './old-address.ts';
 import { descentOf, sharedPosition } from './positions.ts';
 import { cursorOf, followedInto, loadedBy, stillHolding, type Followed, type Saved } from './saved-cursor.ts';
 import { refuseWindowAsWhole } from './window-as-whole.ts';
@@ -78,8 +79,13 @@ export class Cursors {
       const memory = withKept(readCursors(mark.before), cursors.kept?.position ?? null, load);
       cursors.followers.push({ load, mark, memory, sources, saved: stillHolding(run, load, memory) });
     }
-    for (const [table, source] of cursors.sources)
-      cursors.narrowings.set(table, { window: windowOf(run, cursors.followersOf(table), source) });
+    for (const [table, source] of cursors.sources) {
+      const followers = cursors.followersOf(table);
+      const ofRows = followers.filter(({ load }) => !load.readsRejects);
+      const isNew = ofRows.every(({ memory }) => !memory);
+      for (const { load } of ofRows) await keepAddress(run, load, source, isNew);
+      cursors.narrowings.set(table, { window: windowOf(run, followers, source) });
+    }
     return cursors;
   }
 
