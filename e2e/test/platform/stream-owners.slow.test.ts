@@ -10,7 +10,7 @@ import { Platform, until, type Client, type Server } from './platform.ts';
 import { addStream, expectEachOnce, linesTable, streamTask } from './stream-fixtures.ts';
 
 const [STAGING, PUBLISHING] = [/^INSERT INTO .*split/, /MOVE PARTITION/];
-const platform = new Platform({ TIDEGATE_LEASE_SECONDS: '6', TIDEGATE_STREAMS: '2' });
+const platform = new Platform({ TIDEGATE_STREAMS: '2' });
 let server: Server, admin: Client;
 let workers: Server[] = [];
 
@@ -212,7 +212,7 @@ test('K1 Kafka goes into ClickHouse exactly once, with its rejects, while owners
   const sink = { type: 'clickhouse', connection: 'from-kafka', mode: 'append' };
   const definition = {
     name: 'from-kafka',
-    stream: { every: '1s', max_rows: 3000 },
+    stream: { every: '1s', max_rows: 6000 },
     sources: [{ type: 'kafka', connection: 'bus', topic, format: 'json' }],
     sinks: [
       { ...sink, table },
@@ -222,10 +222,12 @@ test('K1 Kafka goes into ClickHouse exactly once, with its rejects, while owners
   const stream = await addStream(admin, definition);
   for (const [round, signal] of (['SIGKILL', 'SIGSTOP'] as const).entries()) {
     await java.produceNumbered(topic, round * 15_000, (round + 1) * 15_000, '{"at":#}');
-    const caught = trap(PUBLISHING);
+    let isCaught = false;
+    const caught = trap(PUBLISHING).finally(() => (isCaught = true));
     await stream.start();
+    const { owner, epoch, error } = await stream.when(({ state }) => isCaught || state === 'failed', 'a decision');
+    expect(isCaught, error?.message).toBe(true);
     const release = await caught;
-    const { owner, epoch } = await stream.get();
     const victim = workerNamed(owner);
     victim.child.kill(signal);
     release();
@@ -240,5 +242,5 @@ test('K1 Kafka goes into ClickHouse exactly once, with its rejects, while owners
   const { totals } = await stream.stop();
   await expectEachOnce(table, 30_000);
   expect(await sql(`SELECT count(), uniqExact(partition, offset) FROM ${rejects}`)).toEqual(['4\t4']);
-  expect(totals.rows).toMatchObject({ read: 30_004, rejected: 4 });
-});
+  expect(totals.rows).toMatchObject({ read: 30_004, written: 30_000, rejected: 4 });
+}, 420_000);

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { intervalAt, parseInterval } from '@tidegate/job/task';
-import type { NativeJob } from '@tidegate/seatunnel';
+import type { NativeJob, StepConnection } from '@tidegate/seatunnel';
 import * as z from 'zod';
 import type { Caller } from '../auth/caller.ts';
 import { Database, type Db, type Work } from '../database/database.ts';
@@ -101,7 +101,7 @@ export class LaunchesService {
     const stored = await work.db.datasource.findMany({ orderBy: { name: 'asc' } });
     const bind = new Binder({ caller, datasources, perimeter, stored }).plan(
       launch.job as NativeJob,
-      launch.connections,
+      launch.connections as StepConnection[],
     );
     const job = await bind(work).catch((error: unknown) => {
       throw error instanceof ApiError && error.code === INCOMPLETE

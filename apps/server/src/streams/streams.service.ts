@@ -43,7 +43,7 @@ async function acceptChanges({ db, audit }: Work, { access }: Caller, task: Task
     throw forbidden('accepting a change alters the task, which this token may not', 'Give it the scope `tasks` too.');
   const last = await db.streamBatch.findFirst({ where: { taskId: task.id, number: stream.lastBatch } });
   const isStopped = stream.error !== null && stored<Failure>(stream.error).code === 'schema_changed';
-  const changes = last && isStopped ? detailsIn(last).drift.map(({ repeated: _, ...change }) => change) : [];
+  const changes = last && isStopped ? detailsIn(last).drift.map((change) => ({ ...change, repeated: undefined })) : [];
   if (changes.length === 0)
     throw conflict(`${task.name} was not stopped by a change of columns`, 'There is nothing to accept.');
   await db.stream.update({ where: { taskId: task.id }, data: { accepted: JSON.stringify(changes) } });
