@@ -9,7 +9,8 @@ const consumer = new Consumer({
   bootstrapBrokers: [broker],
   deserializers: stringDeserializers,
 });
-const messages = await consumer.consume({ topics: [topic], mode: 'earliest', autocommit: false });
+// It is half as fast again with small fetches as with its default of 10 MB.
+const messages = await consumer.consume({ topics: [topic], mode: 'earliest', autocommit: false, maxBytes: 2 ** 19 });
 let count = 0;
 messages.on('data', () => {
   if (++count === Number(expected)) process.stdout.write(String(count), () => process.exit(0));

@@ -74,38 +74,43 @@ export async function benchmarkKafka(folder: string, rounds: number): Promise<st
     },
     folder,
   );
-  const consuming = (rows: number): Contender => ({
-    name: 'Merely consuming',
-    command: [process.execPath, here('consume.mjs'), broker, topic, String(rows)],
-  });
-  const lines = (rows: number, [bare, own]: Timing[], usual = own): string[][] => {
-    if (!bare || !own || !usual) return [];
-    const figures = ({ seconds, megabytes }: Timing): string[] => [
-      String(rows),
-      `${seconds.toFixed(2)} s`,
-      (rows / seconds).toFixed(0),
-      `${megabytes.toFixed(0)} MB`,
-      (bare.seconds / seconds).toFixed(2),
-    ];
-    const isMet = bare.seconds / own.seconds >= SHARE_OF_RATE && own.megabytes <= MEMORY_GROWTH * usual.megabytes;
-    return [
-      ['Merely consuming', ...figures(bare)],
-      [ours.name, ...figures(own), verdict(isMet), profileOf(own)],
-    ];
-  };
+  const contenders = (rows: number): Contender[] => [
+    { name: "The library's consumer", command: [process.execPath, here('consume.mjs'), broker, topic, String(rows)] },
+    { name: "Tidegate's reader", command: [process.execPath, '--import', 'tsx', here('fetch.mjs'), broker, topic] },
+    ours,
+  ];
+  const lines = (rows: number, timings: Timing[], usual = timings): string[][] =>
+    timings.map((timing, at) => {
+      const { seconds, megabytes } = timing;
+      const share = (timings[0]?.seconds ?? 0) / seconds;
+      const isMet = share >= SHARE_OF_RATE && megabytes <= MEMORY_GROWTH * (usual[at]?.megabytes ?? 0);
+      const contender = contenders(rows)[at];
+      const figures = [
+        `${seconds.toFixed(2)} s`,
+        (rows / seconds).toFixed(0),
+        `${megabytes.toFixed(0)} MB`,
+        share.toFixed(2),
+      ];
+      return [
+        contender?.name ?? '',
+        String(rows),
+        ...figures,
+        ...(contender === ours ? [verdict(isMet), profileOf(timing)] : []),
+      ];
+    });
 
   const admin = new Admin({ clientId: 'bench', bootstrapBrokers: [broker] });
   try {
     say('Writing the workload into Kafka');
     await produce(topic, 0, ROWS, folder);
-    const usual = await race(courseOf(ROWS), [consuming(ROWS), ours], rounds);
+    const usual = await race(courseOf(ROWS), contenders(ROWS), rounds);
     say('Adding more messages');
     await produce(topic, ROWS, MORE_ROWS, folder);
-    const larger = await race(courseOf(MORE_ROWS), [consuming(MORE_ROWS), ours], 1, []);
+    const larger = await race(courseOf(MORE_ROWS), contenders(MORE_ROWS), 1, []);
     const table = aligned([
       ['', 'messages', 'time', 'a second', 'peak memory', 'share of rate', 'target', 'route and seconds by step'],
       ...lines(ROWS, usual),
-      ...lines(MORE_ROWS, larger, usual[1]),
+      ...lines(MORE_ROWS, larger, usual),
     ]);
     return `Kafka JSON to Parquet. Median of ${rounds}. Targets: at least ${SHARE_OF_RATE} of the rate, and flat memory.\n\n${table}\n`;
   } finally {
