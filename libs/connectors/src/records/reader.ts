@@ -5,6 +5,7 @@ import { LatestRecords, REPLACED } from './latest.ts';
 import type { RawRecord, RecordOrigin, RecordReader } from './record.ts';
 import { Rejects } from './rejects.ts';
 import { type Reading, Rows } from './rows.ts';
+import { Turns } from './turns.ts';
 
 const NO_UNIT = 'has nanoseconds and a time outside 1677 to 2262, which one row cannot hold together';
 
@@ -32,6 +33,7 @@ export function recordReader(reading: Reading, request: ReadRequest, cancellatio
   );
   const own: ReadRequest = { ...request, emit: (segment) => conveyor.put(segment) };
   const rejects = new Rejects(request, reading.options.bad_records, cancellation);
+  const turns = new Turns();
   const coarse = new Rows(reading, own, cancellation, false);
   // The first time that is finer than microseconds switches to these for good.
   let fine: Rows | undefined;
@@ -43,6 +45,7 @@ export function recordReader(reading: Reading, request: ReadRequest, cancellatio
     cancellation.throwIfAborted();
     failure.signal.throwIfAborted();
     for (const record of records) {
+      if (turns.isOver(record)) await turns.pass(cancellation);
       let rows = fine ?? coarse;
       let problem = rows.add(origin, record);
       if (problem instanceof OtherUnit) {
@@ -61,7 +64,11 @@ export function recordReader(reading: Reading, request: ReadRequest, cancellatio
     async add(origin, records) {
       if (!latest) return decode(origin, records);
       cancellation.throwIfAborted();
-      const keys = records.map((record) => latest.keyOf(origin, record));
+      const keys: (string | undefined)[] = [];
+      for (const record of records) {
+        if (turns.isOver(record)) await turns.pass(cancellation);
+        keys.push(latest.keyOf(origin, record));
+      }
       return latest.records.add(origin, records, keys);
     },
     async finish(count): Promise<Stated> {

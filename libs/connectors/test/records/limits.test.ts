@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { decode } from './support.ts';
+import { decode, open } from './support.ts';
 
 const stream = { keepsRows: true, isTransformed: false };
 const text = { kind: 'string' };
@@ -48,4 +48,16 @@ test("a range of instants bounds a wall clock in the job's zone", async () => {
   const values = ['2026-01-01 07:59:59', '2026-01-01 08:00:00'].map((v) => JSON.stringify({ v }));
   const { rows } = await decode({ schema: { v: 'timestamp' } }, values, { target, timezone: 'Asia/Shanghai' });
   expect(rows).toEqual([['2026-01-01 08:00:00']]);
+});
+
+test('a long lot of bad records, which writes nothing, lets the rest of the process work', async () => {
+  const format = await open({ schema: { n: 'int' }, bad_records: 'skip' });
+  const reader = format.reader({ columns: format.columns, folder: '', emit: () => Promise.resolve() });
+  const value = Buffer.from('no json');
+  const records = Array.from({ length: 20_000 }, (_, offset) => ({ value, offset }));
+  let hadTurn = false;
+  setImmediate(() => (hadTurn = true));
+  await reader.add({ name: 'events' }, records);
+  expect(hadTurn).toBe(true);
+  await reader.close();
 });
