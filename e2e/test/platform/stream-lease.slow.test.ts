@@ -87,3 +87,15 @@ test('the fence throws by its own clock, before any timer or socket can tell it'
   expect(lease.lost.aborted).toBe(false);
   expect(lease.fence).toThrow('lease has ended');
 });
+
+test('a doubt outlasts an owner that dies just after it, and a restart that was asked for before it', async () => {
+  const former = await takeLease(600);
+  const journal = new StreamJournal(database, former, await takeOver(former));
+  await admin.post('tasks/held/stream/restart', {});
+  await journal.remove('r1', 'table', { code: 'publish_uncertain', message: 'nobody knows', hint: 'Look.' });
+  await platform.sql(`UPDATE "Lease" SET "endsAt" = now() - interval '1 s' WHERE id = $1`, [former.id]);
+
+  const next = await takeLease(600);
+  expect(await takeOver(next)).toMatchObject({ shallRun: false, overridesDoubt: false });
+  expect(await admin.get('tasks/held/stream')).toMatchObject({ state: 'failed', error: { message: 'nobody knows' } });
+});

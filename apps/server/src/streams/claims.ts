@@ -30,18 +30,26 @@ export interface Claim extends Pick<Stream, 'tenantId' | 'taskId' | 'epoch' | 'a
   version: number;
   /** Otherwise it is held only to finish what its last owner left. */
   shallRun: boolean;
+  /** A person has started it, though a batch was in doubt. */
+  overridesDoubt: boolean;
 }
 
-/** The worker that holds the fewest streams takes the next, from the tenant that has the fewest running. */
+/**
+ * The worker that holds the fewest streams takes the next, from the tenant that has the fewest running. Finishing what
+ * a stopped or failed stream left needs no free place, or a full platform would keep its tables locked.
+ */
 export async function claimNext(db: Db, lease: Lease): Promise<Claim | undefined> {
   const [claim] = await db.$queryRaw<Claim[]>`
     WITH open AS (
       SELECT id, held FROM "Lease" AS lease, LATERAL (SELECT count(*) AS held FROM "Stream" WHERE "leaseId" = lease.id) AS own
       WHERE "endsAt" > now() AND held < places
     ), next AS MATERIALIZED (
-      SELECT stream."taskId", task.version, ${BASIS} AS basis, ${IS_FRESH} AS "isFresh", ${IS_FRESH} OR ${SHALL_RUN} AS "shallRun"
+      SELECT stream."taskId", task.version, ${BASIS} AS basis, ${IS_FRESH} AS "isFresh", ${IS_FRESH} OR ${SHALL_RUN} AS "shallRun",
+        stream."mustRestart" AND ${IS_IN_DOUBT} AS "overridesDoubt"
       FROM "Stream" AS stream JOIN "Task" AS task ON task.id = stream."taskId"
-      WHERE EXISTS (SELECT FROM open WHERE id = ${lease.id}::uuid AND held = (SELECT min(held) FROM open))
+      WHERE CASE WHEN ${IS_FRESH} OR ${SHALL_RUN}
+          THEN EXISTS (SELECT FROM open WHERE id = ${lease.id}::uuid AND held = (SELECT min(held) FROM open))
+          ELSE EXISTS (SELECT FROM "Lease" WHERE id = ${lease.id}::uuid AND "endsAt" > now() AND places > 0) END
         AND stream."leaseId" IS NULL AND (stream."isWanted" OR NOT stream."isTidy")
         AND (${IS_FRESH} OR (coalesce(stream."retryAt" <= now(), true) AND (${SHALL_RUN} OR NOT stream."isTidy")))
       ORDER BY stream."isTidy", (SELECT count("leaseId") FROM "Stream" WHERE "tenantId" = stream."tenantId"), stream.since
@@ -54,7 +62,7 @@ export async function claimNext(db: Db, lease: Lease): Promise<Claim | undefined
       since = CASE WHEN "isFresh" THEN now() ELSE since END,
       phase = CASE WHEN "shallRun" THEN 'starting' ELSE phase END
     FROM next WHERE stream."taskId" = next."taskId"
-    RETURNING stream."tenantId", stream."taskId", epoch, accepted, next.version, "shallRun"`;
+    RETURNING stream."tenantId", stream."taskId", epoch, accepted, next.version, "shallRun", "overridesDoubt"`;
   return claim;
 }
 

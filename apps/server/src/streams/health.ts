@@ -1,4 +1,5 @@
-// A stream's failures and recoveries. Each spell of trouble alerts once. The caller has locked the stream's row.
+// A stream's failures and recoveries. Each spell of trouble alerts once, and again if the retries end.
+// The caller has locked the stream's row.
 import { raiseStreamAlert } from '../alerts/raise.ts';
 import type { Work } from '../database/database.ts';
 import type { Stream, StreamPhase } from '../database/generated/client.ts';
@@ -25,7 +26,9 @@ export async function recordFailure(work: Work, taskId: string, error: Failure, 
   // One that has failed may still be finishing a batch, and that must not hide why it failed.
   const keepsError = delay !== undefined && before.phase === 'failed';
   const failures = before.failures + 1;
-  const isNews = before.alerted === null && isMeantToRun(before) && (isFinal || failures >= FAILURES_TO_ALERT);
+  const endsRetries = isFinal && before.phase !== 'failed' && before.failures >= FAILURES_TO_ALERT;
+  const isFirst = before.alerted === null && (isFinal || failures >= FAILURES_TO_ALERT);
+  const isNews = isMeantToRun(before) && (isFirst || endsRetries);
   const event = error.code === 'check_failed' ? 'mismatch' : 'failure';
   await db.stream.update({
     where: { taskId },
@@ -35,6 +38,8 @@ export async function recordFailure(work: Work, taskId: string, error: Failure, 
       error: keepsError ? undefined : JSON.stringify(error),
       retryAt: delay ? new Date(Date.now() + delay * 1000) : null,
       alerted: isNews ? event : undefined,
+      // Whoever asked for that restart did not know of the doubt.
+      mustRestart: delay === undefined && error.code === 'publish_uncertain' ? false : undefined,
     },
   });
   if (!isNews) return;
@@ -47,7 +52,7 @@ export async function recordFailure(work: Work, taskId: string, error: Failure, 
 /** It has published a batch, or has nothing to publish. */
 export async function recordHealth(work: Work, before: Stream): Promise<void> {
   const { taskId, phase, error, alerted, isWanted } = before;
-  if (phase === 'running' && error === null) return;
+  if (phase === 'failed' || (phase === 'running' && error === null)) return;
   await work.db.stream.update({
     where: { taskId },
     data: {

@@ -7,18 +7,20 @@ import {
   type Release,
 } from '@tidegate/engine';
 import type { Database, Db } from '../database/database.ts';
+import type { Failure } from '../runs/run-view.ts';
 import { appenderOf, entryIn, forgetAppend, recall, recordAppend, remember } from '../worker/journal-rows.ts';
 import { TableLocks } from '../worker/table-locks.ts';
 import { outcomeOfDecisions, saveBatch } from './batches.ts';
 import type { Claim } from './claims.ts';
+import { recordFailure } from './health.ts';
 import type { Lease } from './lease.ts';
 
 const RECOVERED = 'It was interrupted after it had decided to publish, and was finished later.';
 
 /** A stream has one owner, so every batch but the one that this owner is running has ended. */
 export class StreamJournal implements ProcessJournal {
-  /** The engine has given up a decision that was not carried out. */
-  hasDroppedDecision = false;
+  /** It has failed the stream, as nobody can tell whether a batch's rows are in the target. */
+  isInDoubt = false;
   private readonly locks: TableLocks;
   private readonly alive = new Set<string>();
 
@@ -71,12 +73,13 @@ export class StreamJournal implements ProcessJournal {
     return row ? entryIn(row) : undefined;
   }
 
-  remove(runId: string, resource: string): Promise<void> {
-    return this.write(async (db) => {
-      const [removed] = await db.$queryRaw<{ isOpen: boolean }[]>`
-        DELETE FROM "StreamEntry" WHERE resource = ${resource} AND "runId" = ${runId} RETURNING "isOpen"`;
-      this.hasDroppedDecision ||= removed?.isOpen ?? false;
+  /** The doubt is saved in place of the entry, or the next owner would find neither and read that batch again. */
+  async remove(runId: string, resource: string, doubt?: Failure): Promise<void> {
+    await this.lease.forStream(this.claim, async (work) => {
+      await work.db.streamEntry.deleteMany({ where: { resource, runId } });
+      if (doubt) await recordFailure(work, this.claim.taskId, doubt);
     });
+    this.isInDoubt ||= doubt !== undefined;
   }
 
   async abandoned(resource: string): Promise<Entry[]> {

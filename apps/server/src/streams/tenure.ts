@@ -1,7 +1,7 @@
 import { tmpdir } from 'node:os';
 import { connectors } from '@tidegate/connectors';
-import { cleanUpRun, recoverTables, runStream, type StreamRunOptions } from '@tidegate/engine';
-import { newRunId, type Job, type SchemaChange } from '@tidegate/job';
+import { runStream, type StreamRunOptions } from '@tidegate/engine';
+import type { Job, SchemaChange } from '@tidegate/job';
 import type { Database, Work } from '../database/database.ts';
 import type { Task } from '../database/generated/client.ts';
 import { stored } from '../database/text.ts';
@@ -14,6 +14,7 @@ import { failureOf } from '../worker/assignments.ts';
 import { isOutdated, type Claim } from './claims.ts';
 import { entering, recordFailure, secondsToWait } from './health.ts';
 import type { Lease } from './lease.ts';
+import { finishLeftovers } from './leftovers.ts';
 import { StreamJournal } from './stream-journal.ts';
 import { StreamRecorder } from './stream-recorder.ts';
 import { isMeantToRun, streamOf } from './stream-view.ts';
@@ -28,6 +29,8 @@ const UNEXPECTED: Failure = {
 interface Ending {
   error?: Failure | null;
   isFinal?: boolean;
+  /** No worker can finish the decisions that are still open. */
+  isStranded?: boolean;
 }
 
 /** One worker's time with one stream, from its claim until it hands it back or is fenced off. */
@@ -35,8 +38,6 @@ export class Tenure {
   private readonly journal: StreamJournal;
   private readonly outdated = new AbortController();
   private readonly signal: AbortSignal;
-  /** Versions whose job can no longer be made, as a datasource is gone. Nothing can finish what they left. */
-  private readonly unreachable: number[] = [];
 
   /** `connections` must take its sessions on the lease's own connection. */
   constructor(
@@ -79,9 +80,12 @@ export class Tenure {
 
   private async work(): Promise<Ending> {
     const task = await this.database.system.task.findUniqueOrThrow({ where: { id: this.claim.taskId } });
-    const error = await this.finishLeftovers(task);
-    if (this.isInDoubt(error)) return { error, isFinal: true };
-    if (this.signal.aborted) return {};
+    const { database, journal, claim } = this;
+    const { error, isStranded } = await finishLeftovers(database.system, journal, claim, (version) =>
+      this.prepare(task, version),
+    );
+    if (isStranded) return { error, isStranded, isFinal: true };
+    if (journal.isInDoubt || this.signal.aborted) return {};
     return error || !this.claim.shallRun ? { error } : this.run(task);
   }
 
@@ -100,37 +104,9 @@ export class Tenure {
       { ...prepared.job, acceptsSchema },
       { ...prepared.options, onEvent: (event) => recorder.hear(event), onStream: (event) => recorder.record(event) },
     );
+    if (this.journal.isInDoubt) return {};
     // While it is stopping the engine ends on any error, and an unforeseen one may be that of the platform's database.
-    return { error, isFinal: this.isInDoubt(error) || (!this.signal.aborted && error?.code !== 'internal') };
-  }
-
-  /** Nobody can tell whether a batch's rows are in the target, so going on might double them. */
-  private isInDoubt(error: Failure | null): boolean {
-    return error?.code === 'publish_uncertain' && this.journal.hasDroppedDecision;
-  }
-
-  /**
-   * Each batch is finished or discarded by the version that began it, since a later one may write elsewhere. A decision
-   * goes forward whatever has become of the owner's grants. Returns why one is still open.
-   */
-  private async finishLeftovers(task: Task): Promise<Failure | null> {
-    const { streamEntry } = this.database.system;
-    for (const { version } of await streamEntry.groupBy({ by: ['version'], where: { taskId: task.id } })) {
-      const prepared = await this.prepare(task, version).catch((error: unknown) => void failureOf(error));
-      if (!prepared) {
-        this.unreachable.push(version);
-        continue;
-      }
-      const { job, options } = prepared;
-      const where = { taskId: task.id, version };
-      const { error } = await recoverTables(job, { ...options, runId: newRunId() });
-      await this.journal.close();
-      if (this.isInDoubt(error)) return error;
-      if (error && (await streamEntry.count({ where: { ...where, isOpen: true } })) > 0) return error;
-      for (const { runId } of await streamEntry.groupBy({ by: ['runId'], where }))
-        await cleanUpRun(job, { ...options, runId });
-    }
-    return null;
+    return { error, isFinal: !this.signal.aborted && error?.code !== 'internal' };
   }
 
   /** The job is named by the task's id, as that of a run is. */
@@ -147,9 +123,9 @@ export class Tenure {
     };
   }
 
-  private async handBack(work: Work, { error, isFinal }: Ending): Promise<void> {
+  private async handBack(work: Work, { error, isFinal, isStranded }: Ending): Promise<void> {
     const [{ db, signal }, { taskId }] = [work, this.claim];
-    const open = await db.streamEntry.count({ where: { taskId, isOpen: true, version: { notIn: this.unreachable } } });
+    const open = isStranded ? 0 : await db.streamEntry.count({ where: { taskId, isOpen: true } });
     const before = await streamOf(db, taskId);
     const standing = !isMeantToRun(before)
       ? { waitingSince: null, since: open === 0 ? new Date() : before.since }

@@ -62,7 +62,8 @@ export interface Journal {
   /** Durable once it resolves. Replaces the entry of the same run and resource. */
   save(entry: Entry): Promise<void>;
   entryOf(runId: string, resource: string): Promise<Entry | undefined>;
-  remove(runId: string, resource: string): Promise<void>;
+  /** With a `doubt`, its decision is given up, and nobody can tell how much of it was done. */
+  remove(runId: string, resource: string, doubt?: PublicationRecord['failure']): Promise<void>;
   /** The entries of runs that are no longer alive, oldest first. */
   abandoned(resource: string): Promise<Entry[]>;
   /** Waits until no other living run holds the resource. The run then holds it until the release or its own end. */

@@ -52,7 +52,8 @@ async function forward<T>(
     if (cause instanceof FencedOut) throw cause;
     if (cause instanceof TidegateError && cause.code === 'publish_uncertain') {
       // No later run could tell more, so it is said once, and the staged rows stay for the operator.
-      await run.journal.remove(runId, sink.identity);
+      const { code, message, hint } = run.recorder.masked(cause);
+      await run.journal.remove(runId, sink.identity, { code, message, hint });
       throw cause;
     }
     throw new PublicationPending(

@@ -33,7 +33,7 @@ export function fencedJournal(journal: Journal, fence: () => void): Journal {
     recall: (key) => journal.recall(key),
     remember: (key, value) => fenced(() => journal.remember(key, value)),
     save: (entry) => fenced(() => journal.save(entry)),
-    remove: (runId, resource) => fenced(() => journal.remove(runId, resource)),
+    remove: (runId, resource, doubt) => fenced(() => journal.remove(runId, resource, doubt)),
     recordAppend: (key, runId) => fenced(() => journal.recordAppend(key, runId)),
     forgetAppend: (key, runId) => fenced(() => journal.forgetAppend(key, runId)),
     lock: async (resource, runId, signal) => {
