@@ -2,7 +2,7 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { cursorMemorySchema, FolderJournal, previewJob, resetCursors, runJob, type Entry } from '@tidegate/engine';
-import { newRunId } from '@tidegate/job';
+import { newRunId, TidegateError } from '@tidegate/job';
 import { expect, test } from 'vitest';
 import { proxyTo } from '../clickhouse-proxy.ts';
 import { newFolder } from '../harness.ts';
@@ -62,6 +62,29 @@ test('a table whose address has changed does not get its records again', async (
   expect((await upTo(5, [{ sink: moved }])).error?.message).toContain('under another address, up to 3');
   expect(await stored()).toEqual([0, 1, 2]);
   expect((await upTo(5, [await tableSink()])).error).toBeNull();
+});
+
+test('a stream that cannot tell whether a batch was published starts again only when it is told to', async () => {
+  const [numbers, out, journal] = [new Numbers(3), folderSink(), new FolderJournal(newFolder())];
+  const sinks = numbers.connectors.sinks.map((connector) => ({
+    ...connector,
+    async open(config, context) {
+      const sink = await connector.open(config, context);
+      const publication = sink.publication.bind(sink);
+      const commit = () => Promise.reject(new TidegateError('publish_uncertain', 'no reply', { hint: '' }));
+      return Object.assign(sink, { publication: (decision) => Object.assign(publication(decision), { commit }) });
+    },
+  }));
+  const job = streamOf([out.sink]);
+  await startStream(numbers, job, { journal, connectors: { ...numbers.connectors, sinks } }).ended;
+  expect((await startStream(numbers, job, { journal }).ended).error?.message).toContain(
+    'may have been published: no reply',
+  );
+  expect(out.stored()).toEqual([]);
+  await catchUp(numbers, job, { journal, appendAgain: true });
+  numbers.end = 5;
+  await catchUp(numbers, job, { journal });
+  expect(out.stored()).toEqual([0, 1, 2, 3, 4]);
 });
 
 class DyingJournal extends FolderJournal {

@@ -27,6 +27,7 @@ const runOnce = (numbers: Numbers, job: object, options = kept()) =>
 
 async function moveTo(journal: FolderJournal, to: string | null, target?: string) {
   for (const { key, value } of await journal.memories('job.json')) {
+    if (key.kind !== 'cursor') continue;
     const memory = cursorMemorySchema.parse(value);
     if ((target ?? memory.target) === memory.target) await journal.remember(key, resetCursors(memory, to, newRunId()));
   }

@@ -3,7 +3,7 @@ import type { Json } from '../contract/index.ts';
 
 /** Names something that a job remembers of one target from run to run. A server goes by its task in place of `job`. */
 export const memoryKeySchema = z.object({
-  kind: z.enum(['cursor', 'address', 'schema', 'tables', 'origin']),
+  kind: z.enum(['cursor', 'address', 'schema', 'tables', 'origin', 'doubt']),
   job: z.string(),
   /** The sink's identity. */
   resource: z.string(),

@@ -3,6 +3,7 @@ import { compareResults } from '../checks/check-sql.ts';
 import { compared, notChecked, type Finding } from '../checks/compare-profiles.ts';
 import { type Publication, PublicationRefused, type Sink } from '../contract/index.ts';
 import type { PublicationRecord } from '../journal/journal.ts';
+import { rememberDoubt } from '../stream/doubt.ts';
 import { FencedOut } from './fence.ts';
 import { advanceMarks, takeBackMarks } from './marks.ts';
 import { retrying } from './retry.ts';
@@ -53,6 +54,7 @@ async function forward<T>(
     if (cause instanceof TidegateError && cause.code === 'publish_uncertain') {
       // No later run could tell more, so it is said once, and the staged rows stay for the operator.
       const { code, message, hint } = run.recorder.masked(cause);
+      if (run.job.stream) await rememberDoubt(run.journal, run.job, message);
       await run.journal.remove(runId, sink.identity, { code, message, hint });
       throw cause;
     }

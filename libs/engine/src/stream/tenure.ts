@@ -4,6 +4,7 @@ import { isLongAbandoned, newRunId, RUN_ID_PATTERN, type Job } from '@tidegate/j
 import type { Release } from '../contract/index.ts';
 import { stickyFence } from '../run/fence.ts';
 import { look } from '../run/preview-job.ts';
+import { refuseIfInDoubt } from './doubt.ts';
 import type { StreamRunOptions } from './options.ts';
 
 const FOLDER_NAME = new RegExp(`^tidegate-stream-(${RUN_ID_PATTERN})-\\w+$`);
@@ -53,6 +54,7 @@ export async function withTenure(
         releases.push(release);
         formerOwners.push(...former);
       }
+      await refuseIfInDoubt(journal, job, options.appendAgain);
     }
     await mkdir(workRoot, { recursive: true });
     await removeDeadFolders(workRoot, formerOwners);
