@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-import { setFlagsFromString } from 'node:v8';
 import { TidegateError } from '@tidegate/job';
 import { Command, CommanderError } from 'commander';
 import { EXIT_CODES, planCommand, runCommand, type JobFlags, type RunFlags } from './commands.ts';
@@ -45,11 +44,7 @@ jobCommand('run', 'run a job; a stream runs until SIGINT or SIGTERM')
   .option('--compare-only', 'check whether any key range differs, and load nothing')
   .option('--accept-schema', "accept and remember changes of the source's columns that would stop the run")
   .addHelpText('after', EXIT_CODES)
-  .action(async (file: string, flags: RunFlags) => {
-    // Buffers that pass through count against a small heap's limit, and V8 would mark all of it every few megabytes.
-    setFlagsFromString('--heap-growing-percent=300');
-    process.exitCode = await runCommand(file, flags);
-  });
+  .action(async (file: string, flags: RunFlags) => void (process.exitCode = await runCommand(file, flags)));
 
 jobCommand('plan', 'show the mapping, the route and every statement, without writing').action(
   async (file: string, flags: JobFlags) => void (process.exitCode = await planCommand(file, flags)),
