@@ -82,6 +82,8 @@ export async function runLoaded(file: string, flags: RunFlags, load: () => Promi
     const options = { connectors, journal, workRoot: tmpdir(), appendAgain: flags.appendAgain };
     if (flags.onlyFailed && !hasTables(job))
       throw badUsage('--only-failed is for a job whose source has `tables`', 'Leave it out.');
+    // Kafka's buffers count against a small heap's limit, and V8 would mark all of it every few megabytes.
+    if (job.sources.some(({ type }) => type === 'kafka')) setFlagsFromString('--heap-growing-percent=300');
     const { stream } = job;
     if (!stream) return print(await runToEnd(job, flags, options), flags);
     if (job.compare) throw badUsage('a stream has no key ranges to compare', 'Leave out --compare and --compare-only.');

@@ -130,9 +130,11 @@ test('a million lines go file -> Kafka -> Parquet exactly once, through rotation
   };
   /** While the run's hidden folder is there, a batch is under way. */
   const ownerInMidBatch = async () => {
-    const { owner } = await stream.when((own) => own.state === 'running' && own.owner, 'an owner');
+    const placeOf = (owner?: string) => workers.findIndex(({ child }) => owner?.endsWith(`:${child.pid}`));
+    // A killed owner is shown until its lease has ended.
+    const { owner } = await stream.when((own) => own.state === 'running' && placeOf(own.owner) >= 0, 'a living owner');
     await until(async () => (await namesIn(`${root}/hits`)).some((name) => name.startsWith('_tidegate_')), 'a batch');
-    return workers.findIndex(({ child }) => owner.endsWith(`:${child.pid}`));
+    return placeOf(owner);
   };
   const killWorker = async () => {
     const at = await ownerInMidBatch();
