@@ -16,7 +16,7 @@ import { Platform, until } from '../platform/platform.ts';
 import { addStream } from '../platform/stream-fixtures.ts';
 
 const [LINES, LINES_PER_WRITE, LINES_PER_FILE] = [1_000_000, 2500, 70_000];
-const BROKEN_EVERY = 100_000;
+const [BROKEN_EVERY, SHARE] = [100_000, 90_000];
 
 const AVSC = {
   type: 'record',
@@ -123,7 +123,12 @@ test('a million lines go file -> Kafka -> Parquet exactly once, through rotation
   // A tail has a position from its first batch on.
   await hasBegun;
 
+  // Each fault first lets more lines be written, so that it meets rows on their way.
+  let allowed = SHARE;
+  const writeMore = () => void (allowed += SHARE);
   const killTail = async () => {
+    writeMore();
+    await sleep(1500);
     tail.child.kill('SIGKILL');
     expect((await tail.ended).code, (await tail.ended).stderr).toBeNull();
     tail = startTail();
@@ -133,6 +138,7 @@ test('a million lines go file -> Kafka -> Parquet exactly once, through rotation
     const placeOf = (owner?: string) => workers.findIndex(({ child }) => owner?.endsWith(`:${child.pid}`));
     // A killed owner is shown until its lease has ended.
     const { owner } = await stream.when((own) => own.state === 'running' && placeOf(own.owner) >= 0, 'a living owner');
+    writeMore();
     await until(async () => (await namesIn(`${root}/hits`)).some((name) => name.startsWith('_tidegate_')), 'a batch');
     return placeOf(owner);
   };
@@ -147,7 +153,11 @@ test('a million lines go file -> Kafka -> Parquet exactly once, through rotation
     await stream.when(({ owner }) => owner && !owner.endsWith(`:${child.pid}`), 'another owner');
     child.kill('SIGCONT');
   };
-  const restartBroker = () => kafka.kill().then(() => kafka.restart());
+  const restartBroker = async () => {
+    writeMore();
+    await sleep(1500);
+    await kafka.restart();
+  };
   const faults = [
     killTail,
     killWorker,
@@ -160,15 +170,12 @@ test('a million lines go file -> Kafka -> Parquet exactly once, through rotation
     killWorker,
   ];
 
-  // The writer keeps at most two shares ahead, so that every fault meets rows on their way.
-  const share = LINES / (faults.length + 2);
-  let done = 0;
-  const writing = writeLog(log, (written) => written < (done + 2) * share);
-  for (const fault of faults) {
-    await until(() => folder.rows() > done * share, `rows before fault ${done + 1}`, 300);
+  const writing = writeLog(log, (written) => written < allowed);
+  for (const [done, fault] of faults.entries()) {
+    await until(() => folder.rows() > done * SHARE, `rows before fault ${done + 1}`, 300);
     await fault();
-    done++;
   }
+  allowed = LINES;
   await writing;
   await until(() => folder.rows() >= LINES, 'all rows', 300);
   await stream.when(({ lag }) => lag.rows === 0, 'no lag');
