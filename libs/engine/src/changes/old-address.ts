@@ -3,7 +3,7 @@ import { TidegateError } from '@tidegate/job';
 import type { MemoryKey } from '../journal/memory.ts';
 import type { Run } from '../run/run-state.ts';
 import { cursorKey, readCursors } from './cursor-memory.ts';
-import type { Followed, Planned } from './saved-cursor.ts';
+import { isNewStart, type Followed, type Planned } from './saved-cursor.ts';
 
 /** A shorter incarnation is a time or a counter, which tables of other names may share. */
 const UNIQUE_LENGTH = 16;
@@ -18,10 +18,7 @@ export async function keepAddress(run: Run, { sink, plan }: Planned, source: Fol
   if (address === sink.identity) return;
   if (isNew && typeof address === 'string' && !run.appendAgain) {
     const memory = readCursors(await journal.recall({ ...cursorKey(job, sink), resource: address }));
-    // A `start` that was in the job before says nothing about where to go on.
-    const old = memory?.cursors.find(
-      ({ value, start }) => value !== null && (source.start === undefined || start === source.start),
-    );
+    const old = memory?.cursors.find((own) => own.value !== null && !isNewStart(source.start, own));
     if (old) {
       throw new TidegateError(
         'repeated_append',

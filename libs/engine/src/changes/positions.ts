@@ -7,7 +7,7 @@ import type { Cursor, SourceDescription } from '../contract/index.ts';
 import type { CursorMemory } from '../journal/memory.ts';
 import type { Run } from '../run/run-state.ts';
 import type { Target, Workspace } from '../run/workspace.ts';
-import type { Followed, Planned, Saved } from './saved-cursor.ts';
+import { isNewStart, type Followed, type Planned, type Saved } from './saved-cursor.ts';
 
 const MAX_PARTINGS = 20;
 
@@ -69,10 +69,7 @@ function refuseIfApart({ sink }: Reader['load'], own: Saved, newest: Saved, { la
 }
 
 function refuseOtherLog({ load, memory }: Reader, { subject, start, label }: Followed): void {
-  // A `start` that was in the job before says nothing about where to go on.
-  const other = memory?.cursors.find(
-    (own) => own.subject !== subject && own.value !== null && (start === undefined || own.start === start),
-  );
+  const other = memory?.cursors.find((own) => own.subject !== subject && own.value !== null && !isNewStart(start, own));
   if (!other || load.plan.key !== undefined) return;
   throw new TidegateError(
     'repeated_append',

@@ -43,6 +43,10 @@ export function followedInto(
   });
 }
 
+/** A `start` that was in the job before says nothing about where to go on. */
+export const isNewStart = (start: string | undefined, saved: Saved): boolean =>
+  start !== undefined && start !== saved.start;
+
 export const loadedBy = ({ plan }: Planned): string[] => plan.measures.map(({ name }) => name);
 
 export function stillHolding({ recorder }: Pick<Run, 'recorder'>, load: Planned, memory?: CursorMemory): Saved[] {
@@ -65,8 +69,7 @@ export function cursorOf(
 ): Cursor | undefined {
   const { plan, sink } = load;
   const own = saved.find((other) => other.subject === subject);
-  // A `start` that was in the job before says nothing about where to go on.
-  const mayBeLoaded = !own && saved.some((other) => start === undefined || other.start === start);
+  const mayBeLoaded = !own && saved.some((other) => !isNewStart(start, other));
   if (plan.key === undefined && mayBeLoaded && !run.appendAgain) {
     throw new TidegateError(
       'repeated_append',
