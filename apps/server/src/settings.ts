@@ -20,31 +20,85 @@ export const defaultDataFolder = (): string =>
     ? '/var/lib/tidegate'
     : join(process.env['XDG_DATA_HOME'] || join(homedir(), '.local', 'share'), 'tidegate');
 
-const environmentSchema = z.object({
-  TIDEGATE_ROLES: list(',').pipe(z.array(z.enum(SERVER_ROLES))),
-  TIDEGATE_HOST: z.string().default('127.0.0.1'),
-  TIDEGATE_PORT: count(0, 65_535).default(4780),
-  TIDEGATE_URL: webUrl.optional(),
-  TIDEGATE_DATA: z.string().default(defaultDataFolder),
-  DATABASE_URL: z.url({ protocol: /^postgres(ql)?$/ }).optional(),
-  REDIS_URL: z.url({ protocol: /^rediss?$/ }).optional(),
-  TIDEGATE_ADMIN_EMAIL: z.string().optional(),
-  TIDEGATE_ADMIN_PASSWORD: z.string().optional(),
-  TIDEGATE_SECRET_KEYS: list(','),
-  TIDEGATE_FILE_ROOTS: list(delimiter),
-  TIDEGATE_CLOSED_ADDRESSES: list(',').pipe(z.array(z.union([z.cidrv4(), z.cidrv6()]))),
-  TIDEGATE_PROXIES: count(0, 10).default(0),
-  TIDEGATE_SPLITS: count(1, 256).optional(),
-  TIDEGATE_STALL_SECONDS: count(1, 3600).default(15),
-  TIDEGATE_STREAMS: count(0, 1000).default(16),
-  TIDEGATE_LEASE_SECONDS: count(2, 600).default(10),
-  TIDEGATE_SMTP_URL: z.url({ protocol: /^smtps?$/ }).optional(),
-  TIDEGATE_MAIL_FROM: z.string().default('tidegate@localhost'),
-  TIDEGATE_OIDC_ISSUER: webUrl.optional(),
-  TIDEGATE_OIDC_CLIENT_ID: z.string().optional(),
-  TIDEGATE_OIDC_CLIENT_SECRET: z.string().optional(),
-  TIDEGATE_METRICS_TOKEN: z.string().optional(),
-  TIDEGATE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error']).default('info'),
+/** docs/settings.md is generated from the descriptions. */
+export const environmentSchema = z.object({
+  TIDEGATE_ROLES: list(',')
+    .pipe(z.array(z.enum(SERVER_ROLES)))
+    .describe(
+      'What this process does: any of `api`, `scheduler` and `worker`, with commas between them. Without it, all three. Flag: `--role`.',
+    ),
+  TIDEGATE_HOST: z
+    .string()
+    .default('127.0.0.1')
+    .describe('The address to listen on. To serve others, put a proxy with TLS in front. Flag: `--host`.'),
+  TIDEGATE_PORT: count(0, 65_535)
+    .default(4780)
+    .describe('The port to listen on; `0` takes a free one. Flag: `--port`.'),
+  TIDEGATE_URL: webUrl
+    .optional()
+    .describe(
+      'The address that people use, for links. With `https`, cookies are `Secure`. Without it, where the server listens.',
+    ),
+  TIDEGATE_DATA: z
+    .string()
+    .default(defaultDataFolder)
+    .describe(
+      'Holds the embedded Postgres and `secret.keys`. Without it, `~/.local/share/tidegate`, or `/var/lib/tidegate` for root. Flag: `--data`.',
+    ),
+  DATABASE_URL: z
+    .url({ protocol: /^postgres(ql)?$/ })
+    .optional()
+    .describe('A [PostgreSQL 15 or later](server.md#postgres) of your own, in place of the embedded one.'),
+  REDIS_URL: z
+    .url({ protocol: /^rediss?$/ })
+    .optional()
+    .describe('Runs the queue on this Redis, in place of Postgres.'),
+  TIDEGATE_ADMIN_EMAIL: z
+    .string()
+    .optional()
+    .describe('Creates the first account, and the tenant `default`, while nobody has an account.'),
+  TIDEGATE_ADMIN_PASSWORD: z.string().optional().describe('The password of that account.'),
+  TIDEGATE_SECRET_KEYS: list(',').describe(
+    'The [keys that seal secrets](security.md#secrets-and-keys), with commas between them. Without it, the file `secret.keys` in the data folder.',
+  ),
+  TIDEGATE_FILE_ROOTS: list(delimiter).describe(
+    'The local folders that datasources may use, with `:` between them. Without it, none.',
+  ),
+  TIDEGATE_CLOSED_ADDRESSES: list(',')
+    .pipe(z.array(z.union([z.cidrv4(), z.cidrv6()])))
+    .describe(
+      'More ranges that datasources and webhooks [may not reach](security.md#the-perimeter), such as `10.1.0.0/16,fd00::/8`.',
+    ),
+  TIDEGATE_PROXIES: count(0, 10)
+    .default(0)
+    .describe('How many proxies in front may be believed about the address of a client.'),
+  TIDEGATE_SPLITS: count(1, 256)
+    .optional()
+    .describe('Splits that this worker stages at once. Without it, the number of cores, and at least 4.'),
+  TIDEGATE_STALL_SECONDS: count(1, 3600)
+    .default(15)
+    .describe('How long a worker may be silent before another takes its step.'),
+  TIDEGATE_STREAMS: count(0, 1000)
+    .default(16)
+    .describe('[Streams](streaming-tasks.md) that this worker holds at once. `0` keeps it for runs.'),
+  TIDEGATE_LEASE_SECONDS: count(2, 600)
+    .default(10)
+    .describe('How long a worker may be silent before others take its streams.'),
+  TIDEGATE_SMTP_URL: z
+    .url({ protocol: /^smtps?$/ })
+    .optional()
+    .describe('The mail server for invitations and [alerts](alerts.md): `smtps://user:password@host`.'),
+  TIDEGATE_MAIL_FROM: z.string().default('tidegate@localhost').describe('The sender of that mail.'),
+  TIDEGATE_OIDC_ISSUER: webUrl
+    .optional()
+    .describe('Turns on [single sign-on](oidc.md) with this issuer. It must be `https`, except on loopback.'),
+  TIDEGATE_OIDC_CLIENT_ID: z.string().optional().describe('The id of Tidegate at that issuer.'),
+  TIDEGATE_OIDC_CLIENT_SECRET: z.string().optional().describe('Its secret, unless it is a public client.'),
+  TIDEGATE_METRICS_TOKEN: z.string().optional().describe('Makes `/metrics` ask for this bearer token.'),
+  TIDEGATE_LOG_LEVEL: z
+    .enum(['debug', 'info', 'warn', 'error'])
+    .default('info')
+    .describe('The least that is logged. Logs are JSON lines on stdout.'),
 });
 
 export type Environment = z.output<typeof environmentSchema>;
@@ -62,7 +116,7 @@ export class Settings {
     const { data, error } = environmentSchema.safeParse(given);
     if (!data) {
       const problems = error.issues.map(({ path, message }) => `${String(path[0])}: ${message}`);
-      throw new TidegateError('bad_usage', problems.join('\n'), { hint: 'See docs/server.md for the settings.' });
+      throw new TidegateError('bad_usage', problems.join('\n'), { hint: 'See docs/settings.md.' });
     }
     this.env = data;
     this.roles = data.TIDEGATE_ROLES.length > 0 ? data.TIDEGATE_ROLES : SERVER_ROLES;
