@@ -14,6 +14,7 @@ export * from './evolution.ts';
 export * from './figures.ts';
 export * from './limits.ts';
 export * from './measure.ts';
+export * from './relay.ts';
 export * from './segment.ts';
 export * from './sink.ts';
 export * from './source.ts';

@@ -1,5 +1,5 @@
 import type { Step } from '@tidegate/job';
-import type { Connectors, Limits } from '../contract/index.ts';
+import type { Connectors, Limits, Relay } from '../contract/index.ts';
 import type { Journal, ProcessJournal } from '../journal/journal.ts';
 
 export type RunEvent =
@@ -31,6 +31,8 @@ export interface StepOptions extends Omit<RunOptions, 'journal'> {
   runId: string;
   /** The limits of the sources and sinks that name this datasource. */
   limitsOf?(datasource: string): Limits;
+  /** The way to a source's datasource, where this process cannot reach it. */
+  relayOf?(datasource: string): Relay | undefined;
   /** Throws once this process may no longer act for the run. The step then stops dead. */
   fence?(): void;
 }

@@ -35,7 +35,7 @@ export interface Preview extends DriftPreview {
   notes: string[];
 }
 
-export type LookOptions = Pick<StepOptions, 'connectors' | 'workRoot' | 'signal' | 'limitsOf'>;
+export type LookOptions = Pick<StepOptions, 'connectors' | 'workRoot' | 'signal' | 'limitsOf' | 'relayOf'>;
 
 export interface PreviewOptions extends LookOptions {
   /** A sink that cannot be planned gives its problem, so that the source's columns are still known. */
