@@ -12,6 +12,7 @@ import { embeddedPostgres } from '../../../apps/server/src/database/embedded-pos
 
 const COMMAND = fileURLToPath(new URL('../../../dist/tidegate.js', import.meta.url));
 export const ADMIN = { email: 'admin@example.com', password: 'correct horse battery' };
+export const KEY = Buffer.alloc(32, 'test').toString('base64');
 
 type Variables = Record<string, string | undefined>;
 
@@ -107,6 +108,8 @@ export class Platform {
   readonly data = join(this.home, 'data');
   readonly servers: Server[] = [];
   env: Variables;
+  /** The bundled command. */
+  program = COMMAND;
   private pool?: Promise<pg.Pool>;
 
   constructor(env: Variables = {}) {
@@ -120,13 +123,14 @@ export class Platform {
       TIDEGATE_ADMIN_PASSWORD: ADMIN.password,
       TIDEGATE_FILE_ROOTS: tmpdir(),
       TIDEGATE_STALL_SECONDS: '3',
+      TIDEGATE_SECRET_KEYS: env['DATABASE_URL'] && KEY,
       ...env,
     };
   }
 
   /** Starts the command with this platform's settings. */
   command(args: string[], env: Variables = {}) {
-    const child = spawn(process.execPath, [COMMAND, ...args], { env: { ...this.env, ...env } });
+    const child = spawn(process.execPath, [this.program, ...args], { env: { ...this.env, ...env } });
     const heard = { stdout: '', stderr: '' };
     child.stdout.setEncoding('utf8').on('data', (text) => (heard.stdout += text));
     child.stderr.setEncoding('utf8').on('data', (text) => (heard.stderr += text));
@@ -155,7 +159,7 @@ export class Platform {
     return server;
   }
 
-  async signIn(server: Server) {
+  async signIn(server: Pick<Server, 'url'>) {
     const client = new Client(server.url);
     await client.post('/auth/sign-in', ADMIN);
     return client;

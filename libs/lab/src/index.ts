@@ -10,8 +10,10 @@ export {
   secureKafkaUrl,
   stopServers,
 } from './api.ts';
+export { type LabRealm, labRealm } from './kerberos.ts';
 export { LabError, LabUnavailable } from './errors.ts';
 export { type PrivateClickHouse, startPrivateClickHouse, startPrivateCluster } from './private-clickhouse.ts';
+export { type PrivateServer, startPrivateServer } from './private-server.ts';
 export { freePort } from './ports.ts';
 export { isAlive, pidOf, thisProcess } from './processes.ts';
 export { mavenArtifact } from './toolchains/maven.ts';

@@ -18,6 +18,7 @@ export class PortTaken extends LabError {}
 /** A server's working folder and its processes. They are recorded in the folder, so any process can end them. */
 export class Instance {
   private readonly logs = new Map<ProcessId, string>();
+  private readonly spawned = new Map<string, { command: Command; cwd: string }>();
 
   constructor(readonly folder: string) {}
 
@@ -31,7 +32,9 @@ export class Instance {
   }
 
   /** Starts a process that outlives this one, with its output in `<label>.log`. */
-  async spawn(label: string, { program, args, env, account }: Command, cwd = this.folder): Promise<ProcessId> {
+  async spawn(label: string, command: Command, cwd = this.folder): Promise<ProcessId> {
+    const { program, args, env, account } = command;
+    this.spawned.set(label, { command, cwd });
     mkdirSync(this.path('processes'), { recursive: true });
     const logFile = this.path(`${label}.log`);
     const log = openSync(logFile, 'a');
@@ -51,6 +54,11 @@ export class Instance {
     if (!id) throw earlyExit(logFile);
     this.logs.set(id, logFile);
     return id;
+  }
+
+  /** After `kill`: starts the same processes again. */
+  async respawn(): Promise<void> {
+    for (const [label, { command, cwd }] of this.spawned) await this.spawn(label, command, cwd);
   }
 
   /** Polls `isReady`, for which throwing means "not yet". Fails as soon as a spawned process exits. */
