@@ -23,6 +23,8 @@ import { socketDatasource, socketSource } from './socket/connector.ts';
 import { stdoutSink } from './stdout/connector.ts';
 import { tailSource } from './tail/connector.ts';
 
+export { openSpool, spoolSchema, type SpoolConnection } from './files/spool.ts';
+
 export const connectors: Connectors = {
   sources: [
     hiveSource,

@@ -13,6 +13,8 @@ export {
   type PublicationRecord,
 } from './journal/journal.ts';
 export { cursorMemorySchema, resetCursors, type CursorMemory, type MemoryKey } from './journal/memory.ts';
+export { answerCall, type AnswerOptions } from './relay/answer.ts';
+export { isReadCall } from './relay/messages.ts';
 export { browse } from './run/browse.ts';
 export { checkAgain, type CheckOptions } from './run/check-again.ts';
 export type { RunEvent, RunOptions, StepOptions } from './run/options.ts';

@@ -64,6 +64,7 @@ export async function pairWith(
   const byOutput = (name: string): string | undefined => table.measures.find((own) => own.from === name)?.name;
   const names = table.key ?? description.key?.map((name) => byOutput(name) ?? name);
   if (!names) refuse(`compare needs a key, and ${description.label} declares none`, 'Name one: compare: {key: id}.');
+  await retrying(recorder, context.signal, async () => source.consider?.(loaded));
   const obstacleOf = (measure: Measure): string | undefined =>
     measure.unchecked ?? source.obstacle(measure) ?? table.obstacle(measure);
   const key = names.map((name) => {

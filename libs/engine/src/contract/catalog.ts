@@ -37,8 +37,8 @@ export interface Catalog {
   check(): Promise<string>;
   databases(): Promise<string[]>;
   tables(database: string): Promise<string[]>;
-  /** What each of `tables` is, in one request. Without it, each is described. */
-  kinds?(database: string): Promise<Map<string, TableKind>>;
+  /** What each of `tables` is, in one request. Without an answer, each is described. */
+  kinds?(database: string): Promise<Map<string, TableKind> | undefined>;
   describe(table: TableRef): Promise<TableDetails>;
   /** The last `limit` partitions, last first, each as its values by column or key expression. */
   partitions(table: TableRef, limit: number): Promise<Record<string, string | null>[]>;

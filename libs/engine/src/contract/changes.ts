@@ -50,6 +50,8 @@ export const CELLS_PER_HASH = 64;
 export interface Comparable {
   /** Of a source: its options leave some rows of the table out. */
   isFiltered?: boolean;
+  /** Comes before `obstacle` is asked about these, for a side that must look them up. */
+  consider?(measures: readonly Measure[]): Promise<void>;
   /** Why this side cannot hash that column, if it cannot. */
   obstacle(measure: Measure): string | undefined;
   /** `bounds` include the least and greatest value of the first key column, if it is an integer and never NULL. */

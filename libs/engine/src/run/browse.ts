@@ -1,5 +1,13 @@
 import { newRunId, secretsIn } from '@tidegate/job';
-import { closeDuckDb, type Catalog, type DatasourceType, type Limits, type RunContext } from '../contract/index.ts';
+import {
+  closeDuckDb,
+  type Catalog,
+  type DatasourceType,
+  type Limits,
+  type Relay,
+  type RunContext,
+} from '../contract/index.ts';
+import { farCatalog } from '../relay/far-catalog.ts';
 import { asTidegateError, Recorder } from './recorder.ts';
 import { createWorkFolder, removeWorkFolders } from './work-folder.ts';
 
@@ -7,7 +15,12 @@ import { createWorkFolder, removeWorkFolders } from './work-folder.ts';
 export async function browse<T>(
   type: DatasourceType,
   connection: unknown,
-  { workRoot, signal, limits }: { workRoot: string; signal: AbortSignal; limits: Limits | undefined },
+  {
+    workRoot,
+    signal,
+    limits,
+    relay,
+  }: { workRoot: string; signal: AbortSignal; limits: Limits | undefined; relay?: Relay },
   use: (catalog: Catalog) => Promise<T>,
 ): Promise<T> {
   const runId = newRunId();
@@ -25,7 +38,7 @@ export async function browse<T>(
   };
   let catalog: Catalog | undefined;
   try {
-    catalog = await type.open(type.schema.parse(connection), context);
+    catalog = relay ? farCatalog(relay, context) : await type.open(type.schema.parse(connection), context);
     return await use(catalog);
   } catch (thrown) {
     throw recorder.masked(asTidegateError(thrown, signal));

@@ -1,11 +1,21 @@
 import { messageOf } from '@tidegate/job';
 import type { Sink, Source } from '../contract/index.ts';
 import { isUnfinished } from '../journal/journal.ts';
+import { clearSpool } from '../relay/spooled.ts';
 import type { Run } from './run-state.ts';
 import { removeEntry } from './withdrawal.ts';
 
 /** What cannot be removed now keeps its journal entry, and the next run tries again. This never throws. */
-export async function cleanUp({ job, context, journal, recorder, sources, targets, endedRuns }: Run): Promise<void> {
+export async function cleanUp({
+  job,
+  context,
+  journal,
+  recorder,
+  sources,
+  targets,
+  spool,
+  endedRuns,
+}: Run): Promise<void> {
   const { runId } = context;
   endedRuns.push(runId);
   const discardAll = async (resources: (() => Promise<Source | Sink>)[]): Promise<void> => {
@@ -36,6 +46,10 @@ export async function cleanUp({ job, context, journal, recorder, sources, target
     for (const [identity, clean] of isClean) if (clean) await attempt(identity, () => forget(identity));
   };
   await Promise.allSettled([
+    spool &&
+      clearSpool(spool, runId).catch((error: unknown) =>
+        recorder.note(`Some files are left in the spool: ${messageOf(error)}`),
+      ),
     discardAll(job.sources.map((_, at) => () => sources.get(at))),
     ...targets.map(({ sink }) => discardAll([() => Promise.resolve(sink)])),
   ]);

@@ -48,7 +48,10 @@ export interface PreviewOptions extends LookOptions {
 export async function look<T>(job: Job, options: LookOptions, work: (workspace: Workspace) => Promise<T>): Promise<T> {
   const recorder = new Recorder(job);
   try {
-    return await withWorkspace(job, { ...options, runId: newRunId() }, recorder, work);
+    const runId = newRunId();
+    return await withWorkspace(job, { ...options, runId }, recorder, (workspace) =>
+      work(workspace).finally(() => Promise.allSettled([workspace.spool?.remove(runId)])),
+    );
   } catch (thrown) {
     throw recorder.masked(asTidegateError(thrown, options.signal));
   }

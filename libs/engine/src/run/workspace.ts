@@ -4,7 +4,15 @@ import { TidegateError, type Job, type SinkOptions } from '@tidegate/job';
 import { sinksByFlow, whatNeedsParquet } from '../chain/flow-steps.ts';
 import type { Sandbox } from '../chain/sandbox.ts';
 import { Sandboxes } from '../chain/sandboxes.ts';
-import { closeDuckDb, type Connectors, type RunContext, type Sink, type Source } from '../contract/index.ts';
+import {
+  closeDuckDb,
+  type Connectors,
+  type RunContext,
+  type Sink,
+  type Source,
+  type Spool,
+} from '../contract/index.ts';
+import { openFarSource } from '../relay/far-source.ts';
 import type { StreamBatch } from '../stream/options.ts';
 import { declaredColumnsFor, recordLimitsFor } from './declared-columns.ts';
 import { fencedLimits, stickyFence } from './fence.ts';
@@ -38,6 +46,8 @@ export interface Workspace {
   recorder: Recorder;
   sources: Sources;
   targets: Target[];
+  /** Set where a source is in another pool. */
+  spool?: Spool;
   /** Where transforms run, on so many threads for each query. It starts at the first call. */
   sandbox(threads: number): Sandbox;
   /** Aborts the context's signal. */
@@ -159,16 +169,21 @@ export async function withWorkspace<T>(
     return limits ? { ...context, limits: fencedLimits(limits, fence) } : context;
   };
   const targets: Target[] = [];
+  const relays = job.sources.map(({ datasource }) =>
+    datasource === undefined ? undefined : options.relayOf?.(datasource),
+  );
   const sources = new Sources(async (at, sampleRows) => {
-    const { type, name, config, datasource, schemaFile } = itemAt(job.sources, at);
+    const step = itemAt(job.sources, at);
+    const { type, name, config, datasource, schemaFile } = step;
     const needsParquet = sampleRows === undefined ? whatNeedsParquet(job, connectors, name) : 'a preview';
     const keepsRows = sampleRows === undefined && targets.some((own) => !own.readsRejects && !own.sink.keepsNothing);
     const stream = context.stream && { ...context.stream, keepsRows };
     const recordLimits = (): ReturnType<typeof recordLimitsFor> => recordLimitsFor(job, name, targets);
     const own = { ...contextOf(datasource ?? schemaFile?.datasource), needsParquet, sampleRows, stream, recordLimits };
-    const source = await (batch?.sourceAt === at
-      ? batch.feed.open(own)
-      : connectorOf(connectors.sources, type).open(config, own));
+    const [connector, relay] = [connectorOf(connectors.sources, type), relays[at]];
+    const source = relay
+      ? await openFarSource(relay, connector, step, own)
+      : await (batch?.sourceAt === at ? batch.feed.open(own) : connector.open(config, own));
     source.typeBy?.(() => declaredColumnsFor(job, connectors, name, targets));
     return source;
   }, options.keepsSourcesOpen ?? false);
@@ -200,6 +215,7 @@ export async function withWorkspace<T>(
       recorder,
       sources,
       targets,
+      spool: relays.find((relay) => relay)?.spool,
       endedRuns,
       batch,
       sandbox: (threads) => sandboxes.get(threads),

@@ -93,8 +93,9 @@ export async function surveyTables(job: TableSetJob, claims: Claims, options: Su
   const { connectors, workRoot, signal = new AbortController().signal, only } = options;
   const source = itemAt(job.sources, 0);
   const limits = source.datasource === undefined ? undefined : options.limitsOf?.(source.datasource);
+  const relay = source.datasource === undefined ? undefined : options.relayOf?.(source.datasource);
   const type = connectorOf(connectors.datasources, source.type);
-  const found = await browse(type, connectionOf(source), { workRoot, signal, limits }, (catalog) =>
+  const found = await browse(type, connectionOf(source), { workRoot, signal, limits, relay }, (catalog) =>
     findTables(catalog, job.tableSet, claims, options.isOpen ?? (() => true)),
   );
 
