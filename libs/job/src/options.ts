@@ -5,17 +5,25 @@ export const literalSchema = z
   .union([z.string(), z.number(), z.boolean()], { error: 'expected text, a number, true or false' })
   .transform(String);
 
-export const timezoneSchema = z.string().refine(
-  (zone) => {
-    if (zone === 'UTC') return true; // Intl takes 20 ms to wake up.
-    try {
-      return /^[A-Za-z]/.test(zone) && Boolean(new Intl.DateTimeFormat('en', { timeZone: zone }));
-    } catch {
-      return false;
-    }
-  },
-  { error: 'expected a time zone name such as Asia/Shanghai or UTC' },
-);
+/** Undefined for a name that is no zone's. */
+function zoneNamed(written: string): string | undefined {
+  if (written === 'UTC') return written; // Intl takes 20 ms to wake up.
+  if (!/^[A-Za-z]/.test(written)) return undefined;
+  try {
+    const { timeZone } = new Intl.DateTimeFormat('en', { timeZone: written }).resolvedOptions();
+    // Intl answers an alias, such as Asia/Kolkata, with another name. One that looks well spelled is kept.
+    const isAlias = timeZone.toLowerCase() !== written.toLowerCase();
+    return isAlias && !/(^|[/_])[a-z]|^[A-Z]{3,}\//.test(written) ? written : timeZone;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Intl takes a name in any case, but ClickHouse and Java do not, so the case is put right. */
+export const timezoneSchema = z
+  .string()
+  .overwrite((written) => zoneNamed(written) ?? written)
+  .refine((zone) => zoneNamed(zone) !== undefined, { error: 'expected a time zone name such as Asia/Shanghai or UTC' });
 
 const rangeSchema = z.strictObject({ from: literalSchema, to: literalSchema });
 

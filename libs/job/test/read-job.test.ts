@@ -21,6 +21,18 @@ const queryOf = (query: string, parameters: object) =>
   (read(job({ source: `query: ${JSON.stringify(query)}` }), { parameters }).sources[0].config as { query: string })
     .query;
 
+test.each([
+  ['asia/shanghai', 'Asia/Shanghai'],
+  ['AMERICA/NEW_YORK', 'America/New_York'],
+  ['utc', 'UTC'],
+  ['etc/gmt+8', 'Etc/GMT+8'],
+  ['us/pacific', 'America/Los_Angeles'],
+  ['US/Pacific', 'US/Pacific'],
+  ['Asia/Kolkata', 'Asia/Kolkata'],
+])('the time zone %s is read as %s, which servers know', (written, zone) => {
+  expect(read(job({ top: `timezone: ${written}` })).timezone).toBe(zone);
+});
+
 function refusal(text: string, input = {}) {
   try {
     read(text, input);
