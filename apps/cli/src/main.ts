@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { createRequire } from 'node:module';
 import { TidegateError } from '@tidegate/job';
 import { Command, CommanderError } from 'commander';
 import { EXIT_CODES, planCommand, runCommand, type JobFlags, type RunFlags } from './commands.ts';
@@ -8,8 +9,10 @@ import { renderError } from './output/report.ts';
 import type { RemoteFlags } from './remote/connect.ts';
 import type { ApplyFlags } from './remote/task-files.ts';
 import type { TriggerFlags } from './remote/trigger.ts';
+import type { ReleaseFlags } from './restore-commands.ts';
 import type { ConvertFlags } from './seatunnel/convert-command.ts';
 import {
+  migrateCommand,
   openApiCommand,
   resetPasswordCommand,
   rotateKeysCommand,
@@ -19,7 +22,11 @@ import {
   type ServeFlags,
 } from './server-commands.ts';
 
+// This file runs from the bundle in dist/.
+const { version } = createRequire(import.meta.url)('../package.json') as { version: string };
+
 const program = new Command('tidegate')
+  .version(version)
   .description('Loads data, and publishes it only once it is checked against its source.')
   .exitOverride();
 
@@ -156,6 +163,42 @@ program
   .option('--port <number>', 'default: 4780')
   .action(
     async (flags: ServeFlags) => void (process.exitCode = await (await import('./demo/command.ts')).demoCommand(flags)),
+  );
+
+platformCommand('migrate', "bring the database up to this version's schema, as serve does").action(
+  async (flags: DataFlags) => void (process.exitCode = await migrateCommand(flags)),
+);
+
+const restores = (): Promise<typeof import('./restore-commands.ts')> => import('./restore-commands.ts');
+
+platformCommand('backup', 'save the database, but not the keys; servers may be running')
+  .argument('<file>', 'or - for stdout')
+  .action(
+    async (file: string, flags: DataFlags) =>
+      void (process.exitCode = await (await restores()).backupCommand(file, flags)),
+  );
+
+platformCommand('restore', 'fill an empty database from a backup; its tasks are then held')
+  .argument('<file>', 'or - for stdin')
+  .action(
+    async (file: string, flags: DataFlags) =>
+      void (process.exitCode = await (await restores()).restoreCommand(file, flags)),
+  );
+
+platformCommand('hold', 'hold every task, after a disk or a machine was set back to a snapshot').action(
+  async (flags: DataFlags) => void (process.exitCode = await (await restores()).heldCommand(flags, { all: true })),
+);
+
+platformCommand('held', 'list the tasks that are held since a restore').action(
+  async (flags: DataFlags) => void (process.exitCode = await (await restores()).heldCommand(flags)),
+);
+
+platformCommand('release', 'let held tasks run again')
+  .argument('[tasks...]', 'each as TENANT/TASK (default: all that are safe to repeat)')
+  .option('--targets-checked', 'also tasks that append or were publishing: their targets agree with the backup')
+  .action(
+    async (tasks: string[], flags: ReleaseFlags) =>
+      void (process.exitCode = await (await restores()).releaseCommand(tasks, flags)),
   );
 
 platformCommand('verify-audit', 'check that no audit event was altered or removed')
