@@ -74,6 +74,13 @@ export function verifyAuditCommand(flags: DataFlags & { head?: string[] }): Prom
   });
 }
 
+export function migrateCommand(flags: DataFlags): Promise<number> {
+  return withServer(flags, async ({ migrateDatabase }, environment) => {
+    for (const name of await migrateDatabase(environment)) process.stdout.write(`Applied ${name}\n`);
+    process.stdout.write('The database is up to date.\n');
+  });
+}
+
 export function rotateKeysCommand(flags: DataFlags): Promise<number> {
   return withServer(flags, async ({ rotate }, environment) => {
     process.stdout.write(

@@ -1,5 +1,5 @@
 import { Module, type DynamicModule, type ModuleMetadata, type Provider } from '@nestjs/common';
-import { APP_FILTER, APP_GUARD } from '@nestjs/core';
+import { APP_FILTER, APP_GUARD, APP_INTERCEPTOR } from '@nestjs/core';
 import { ChannelsController } from './alerts/channels.controller.ts';
 import { ChannelsService } from './alerts/channels.service.ts';
 import { Courier } from './alerts/courier.ts';
@@ -10,6 +10,7 @@ import { AuditService } from './audit/audit.service.ts';
 import { AccessGuard } from './auth/access.guard.ts';
 import { AuthController } from './auth/auth.controller.ts';
 import { Authenticator } from './auth/authenticator.ts';
+import { HiddenRowsInterceptor } from './auth/hidden-rows.ts';
 import { LinksService } from './auth/links.service.ts';
 import { OidcAccounts } from './auth/oidc-accounts.ts';
 import { OidcProvider } from './auth/oidc-provider.ts';
@@ -29,11 +30,16 @@ import { ErrorFilter } from './http/error.filter.ts';
 import { ImportsController } from './imports/imports.controller.ts';
 import { ImportsService } from './imports/imports.service.ts';
 import { LaunchesService } from './imports/launches.service.ts';
+import { Drain } from './operations/drain.ts';
 import { Metrics } from './operations/metrics.ts';
 import { Presence } from './operations/presence.ts';
 import { ProbesController } from './operations/probes.controller.ts';
 import { Pulse } from './operations/pulse.ts';
 import { OverviewController } from './overview/overview.controller.ts';
+import { Answers } from './pools/answers.ts';
+import { CallTaker } from './pools/call-taker.ts';
+import { Calls } from './pools/calls.ts';
+import { Vantages } from './pools/vantages.ts';
 import { BackfillsService } from './runs/backfills.service.ts';
 import { RunStream } from './runs/run-stream.ts';
 import { RunsController } from './runs/runs.controller.ts';
@@ -51,6 +57,7 @@ import { StreamsController } from './streams/streams.controller.ts';
 import { StreamsService } from './streams/streams.service.ts';
 import { Parents } from './tables/parents.ts';
 import { TablesController } from './tables/tables.controller.ts';
+import { Drafts } from './tasks/drafts.ts';
 import { GitService } from './tasks/git.service.ts';
 import { PlanService } from './tasks/plan.service.ts';
 import { PreviewService } from './tasks/preview.service.ts';
@@ -76,7 +83,10 @@ const COMMON: Part = {
   controllers: [ProbesController],
   providers: [
     Authenticator,
+    Calls,
     Connections,
+    Drafts,
+    Drain,
     LinksService,
     Mailer,
     Metrics,
@@ -85,7 +95,9 @@ const COMMON: Part = {
     Pulse,
     Queues,
     Sender,
+    Vantages,
     { provide: APP_GUARD, useClass: AccessGuard },
+    { provide: APP_INTERCEPTOR, useClass: HiddenRowsInterceptor },
     { provide: APP_FILTER, useClass: ErrorFilter },
   ],
 };
@@ -114,7 +126,10 @@ const PARTS: Record<ServerRole, Part[]> = {
     { controllers: [AuditController], providers: [AuditService] },
   ],
   scheduler: [{ providers: [SchedulerService, Ticker, Dispatcher, Sweeper, Parents] }, { providers: [Courier] }],
-  worker: [{ providers: [WorkerService, Assignments, AttemptSteps, SplitSteps, Waits, Keeper] }],
+  worker: [
+    { providers: [WorkerService, Assignments, AttemptSteps, SplitSteps, Waits, Keeper] },
+    { providers: [CallTaker, Answers] },
+  ],
 };
 
 @Module({})

@@ -3,12 +3,14 @@ import { Database } from './database/database.ts';
 import { embeddedPostgres, type Postgres } from './database/embedded-postgres.ts';
 import { migrate } from './database/migrate.ts';
 import { log } from './log.ts';
+import { noticeRestore } from './restores/origin.ts';
 import type { Settings } from './settings.ts';
 
 const WATCH_MS = 3000;
 
 /** This file runs from the bundle in dist/. */
 export const PACKAGE_ROOT = new URL('..', import.meta.url);
+export const MIGRATIONS = new URL('prisma/migrations/', PACKAGE_ROOT);
 
 /** Nobody else would restart the embedded Postgres after a crash. */
 async function keepAlive(postgres: Postgres, { system }: Database, signal: AbortSignal): Promise<void> {
@@ -17,6 +19,13 @@ async function keepAlive(postgres: Postgres, { system }: Database, signal: Abort
       .catch(() => postgres.revive())
       .catch((err: unknown) => log.error({ err }, 'Postgres is down'));
   }
+}
+
+/** Runs `work` on the database as it is, which is started first if it is the embedded one. */
+export async function withPostgres<T>({ env, dataFolder }: Settings, work: (url: string) => Promise<T>): Promise<T> {
+  if (env.DATABASE_URL !== undefined) return work(env.DATABASE_URL);
+  const embedded = await embeddedPostgres(dataFolder);
+  return work(embedded.url).finally(() => embedded.release());
 }
 
 /** Runs `work` on the migrated database, which is started first if it is the embedded one. */
@@ -31,7 +40,8 @@ export async function withDatabase<T>(
   const done = new AbortController();
   const watching = embedded && keepAlive(embedded, database, done.signal);
   try {
-    await migrate(database.url, new URL('prisma/migrations/', PACKAGE_ROOT), options);
+    await migrate(database.url, MIGRATIONS, options);
+    await noticeRestore(database, settings, 'opening');
     return await work(database);
   } finally {
     done.abort();

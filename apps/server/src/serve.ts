@@ -14,6 +14,7 @@ import { Database } from './database/database.ts';
 import { configureHttp } from './http/configure.ts';
 import { serveApiDocs, usePrefix } from './http/openapi.ts';
 import { log } from './log.ts';
+import { Drain } from './operations/drain.ts';
 import { withDatabase } from './platform.ts';
 import { Keyring } from './secrets/keyring.ts';
 import { Perimeter } from './secrets/perimeter.ts';
@@ -67,13 +68,14 @@ async function createApp(
   }));
   const options = { logger: nestLog, bodyParser: false, abortOnError: false, forceCloseConnections: true };
   const app = await NestFactory.create<NestExpressApplication>(appModule(roles, opened), options);
+  app.use(app.get(Drain).trackRequest);
   configureHttp(app, settings);
   usePrefix(app);
   if (roles.includes('api')) serveApiDocs(app);
   return app;
 }
 
-/** Runs the platform until `stop` is aborted, and then until the steps in hand are done. */
+/** Runs the platform until `stop` is aborted, and then until it has drained. */
 export async function serve(
   environment: Record<string, string | undefined>,
   stop: AbortSignal,
@@ -91,13 +93,16 @@ export async function serve(
       const setupLink = settings.roles.includes('api') ? await app.get(LinksService).prepare() : undefined;
       log.info({ url, roles: settings.roles }, 'listening');
       onStarted({ url, setupLink });
-      if (!stop.aborted) await once(stop, 'abort');
-      log.info('stopping');
+      const drain = app.get(Drain);
+      if (!stop.aborted && !drain.begun.aborted) await Promise.race([once(stop, 'abort'), once(drain.begun, 'abort')]);
+      if (drain.failure) throw drain.failure;
     } finally {
-      const queues = app?.get(Queues);
+      const [queues, drain] = [app?.get(Queues), app?.get(Drain)];
+      drain?.begin();
       await app?.close();
       await queues?.close();
       await coordinator.close();
+      drain?.end();
     }
   });
 }

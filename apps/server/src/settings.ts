@@ -1,7 +1,9 @@
 import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
+import { spoolSchema } from '@tidegate/connectors';
 import { TidegateError } from '@tidegate/job';
 import * as z from 'zod';
+import { DEFAULT_POOL, poolNameSchema } from './pools/names.ts';
 
 export const SERVER_ROLES = ['api', 'scheduler', 'worker'] as const;
 export type ServerRole = (typeof SERVER_ROLES)[number];
@@ -59,7 +61,7 @@ export const environmentSchema = z.object({
     .describe('Creates the first account, and the tenant `default`, while nobody has an account.'),
   TIDEGATE_ADMIN_PASSWORD: z.string().optional().describe('The password of that account.'),
   TIDEGATE_SECRET_KEYS: list(',').describe(
-    'The [keys that seal secrets](security.md#secrets-and-keys), with commas between them. Without it, the file `secret.keys` in the data folder.',
+    'The [keys that seal secrets](security.md#secrets-and-keys), with commas between them. Without it, the file `secret.keys` in the data folder, which is made only beside the embedded Postgres.',
   ),
   TIDEGATE_FILE_ROOTS: list(delimiter).describe(
     'The local folders that datasources may use, with `:` between them. Without it, none.',
@@ -72,12 +74,25 @@ export const environmentSchema = z.object({
   TIDEGATE_PROXIES: count(0, 10)
     .default(0)
     .describe('How many proxies in front may be believed about the address of a client.'),
+  TIDEGATE_POOLS: list(',')
+    .pipe(z.array(poolNameSchema))
+    .describe('The [pools](pools.md) that this worker serves, with commas between them. Without it, `default`.'),
+  TIDEGATE_SPOOL: spoolSchema
+    .optional()
+    .describe(
+      'The S3 or HDFS folder through which rows [pass between pools](pools.md#the-spool). Without it, none do.',
+    ),
   TIDEGATE_SPLITS: count(1, 256)
     .optional()
     .describe('Splits that this worker stages at once. Without it, the number of cores, and at least 4.'),
   TIDEGATE_STALL_SECONDS: count(1, 3600)
     .default(15)
     .describe('How long a worker may be silent before another takes its step.'),
+  TIDEGATE_DRAIN_SECONDS: count(1, 86_400)
+    .default(60)
+    .describe(
+      'How long the steps in hand may take [after SIGTERM](operations.md#draining). The process ends within 5 s more.',
+    ),
   TIDEGATE_STREAMS: count(0, 1000)
     .default(16)
     .describe('[Streams](streaming-tasks.md) that this worker holds at once. `0` keeps it for runs.'),
@@ -107,6 +122,8 @@ export type Environment = z.output<typeof environmentSchema>;
 export class Settings {
   readonly env: Environment;
   readonly roles: readonly ServerRole[];
+  /** Those that it serves as a worker. */
+  readonly pools: string[];
   readonly dataFolder: string;
   /** Where people reach the server, with no slash at the end. Without TIDEGATE_URL it is known once it listens. */
   publicUrl: string;
@@ -120,6 +137,7 @@ export class Settings {
     }
     this.env = data;
     this.roles = data.TIDEGATE_ROLES.length > 0 ? data.TIDEGATE_ROLES : SERVER_ROLES;
+    this.pools = data.TIDEGATE_POOLS.length > 0 ? [...new Set(data.TIDEGATE_POOLS)] : [DEFAULT_POOL];
     this.dataFolder = resolve(data.TIDEGATE_DATA);
     this.publicUrl = data.TIDEGATE_URL?.replace(/\/+$/, '') ?? `http://127.0.0.1:${data.TIDEGATE_PORT}`;
   }

@@ -34,7 +34,7 @@ const rowsOf = (db: Db, { id }: Task, resources?: string[]): Promise<Memory[]> =
     orderBy: { resource: 'asc' },
   });
 
-async function listOf(db: Db, task: Task): Promise<CursorList> {
+export async function cursorsOf(db: Db, task: Task): Promise<CursorList> {
   const items = (await rowsOf(db, task)).map((row) => {
     const { target, cursors } = memoryIn(row);
     const shown = cursors.map(({ source, column, value, savedAt }) => ({ source, column, value, savedAt }));
@@ -82,7 +82,9 @@ export class CursorsService {
   ) {}
 
   list(caller: Caller, key: string): Promise<CursorList> {
-    return this.database.inTenant(caller, async ({ db }) => listOf(db, await findTask(db, caller, key, 'read Task')));
+    return this.database.inTenant(caller, async ({ db }) =>
+      cursorsOf(db, await findTask(db, caller, key, 'read Task')),
+    );
   }
 
   /** Under the tables' locks no run decides, and one that has read from the old cursor finds itself overtaken. */
@@ -105,7 +107,7 @@ export class CursorsService {
       this.database.inTenant(caller, async (work) => {
         if (task.isStream) await requireStopped(work.db, task, RESET);
         for (const row of await rowsOf(work.db, task, resources)) await resetRow(work, task, row, to);
-        return listOf(work.db, task);
+        return cursorsOf(work.db, task);
       }),
     );
   }

@@ -8,6 +8,7 @@ import { ApiError, notSignedIn } from '../http/errors.ts';
 import { DONE, doneSchema, Route, type Done } from '../http/route.ts';
 import { Settings } from '../settings.ts';
 import { Queues } from '../worker/queues.ts';
+import { Drain } from './drain.ts';
 import { Metrics } from './metrics.ts';
 
 export const PROBE_PATHS = ['healthz', 'readyz', 'metrics'];
@@ -22,6 +23,7 @@ export class ProbesController {
     private readonly coordinator: Coordinator,
     private readonly queues: Queues,
     private readonly metrics: Metrics,
+    private readonly drain: Drain,
   ) {}
 
   @Route('GET', 'healthz', { needs: 'nothing', summary: 'The process is alive', returns: doneSchema })
@@ -31,6 +33,7 @@ export class ProbesController {
 
   @Route('GET', 'readyz', { needs: 'nothing', summary: 'The database and the queue answer', returns: doneSchema })
   async getReadiness(): Promise<Done> {
+    if (this.drain.begun.aborted) throw new ApiError(503, 'not_ready', 'the process is stopping', 'Ask another.');
     const probes: Record<string, Promise<unknown>> = {
       database: this.database.system.$executeRaw`SELECT 1`.then(() => this.coordinator.isConnected()),
       queue: this.queues.ping(),

@@ -5,6 +5,7 @@ import type { Db, Work } from '../database/database.ts';
 import type { Datasource, Prisma, Run, Task } from '../database/generated/client.ts';
 import { sha256 } from '../database/text.ts';
 import { conflict } from '../http/errors.ts';
+import { HELD_NOTE, heldTask, refuseIfHeld } from '../restores/held.ts';
 import {
   definitionOf,
   jobOf,
@@ -15,6 +16,7 @@ import {
   type Reach,
 } from '../tasks/task-job.ts';
 import { COMPARISON_KINDS } from './kinds.ts';
+import { appendLog } from './log-lines.ts';
 import { ACTIVE } from './status.ts';
 
 export const MAX_ACTIVE_RUNS = 50_000;
@@ -143,8 +145,11 @@ export async function requireRoom(db: Db, tenantId: string, more: number): Promi
   );
 }
 
-/** A tick that has its run already is passed over. */
+/** The drafts are of one task. A tick that has its run already is passed over. */
 export async function startRuns({ db, actor, audit, signal }: Work, drafts: readonly RunDraft[]): Promise<Run[]> {
+  const held = await heldTask(db, drafts[0]?.taskId);
+  // Ticks queue up, so that no interval is left out.
+  if (held && actor.kind !== 'schedule') refuseIfHeld(held);
   const data = drafts.map((draft) => ({ ...draft, startedBy: withoutAddress(actor) }));
   const runs = await db.run.createManyAndReturn({ data, skipDuplicates: true });
   for (const {
@@ -163,6 +168,7 @@ export async function startRuns({ db, actor, audit, signal }: Work, drafts: read
     const details = { kind, trigger, version, interval, parameters, subjectId, backfillId, appendAgain };
     audit({ tenantId, action: 'run.triggered', subject: { id, name: taskName }, details });
   }
+  if (held) for (const run of runs) await appendLog(db, run, [HELD_NOTE]);
   signal('dispatch');
   return runs;
 }

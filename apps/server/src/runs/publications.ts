@@ -30,6 +30,7 @@ export function successorOf(
   });
 }
 
+const RESTORED_SINCE = "the platform's database has been restored since, and may not know of later loads";
 const STREAMED_OVER = "a stream has added rows to its table since, which cannot be told from the run's own";
 
 /** The live loads of the same table since this one. A stream's batches leave no such records, so they rule a rollback out. */
@@ -58,7 +59,10 @@ export async function obstaclesOf(db: Db, run: Run): Promise<{ check?: string; r
   const publications = await publicationsOf(db, run.id);
   if (publications.length === 0) return both('it published nothing');
   let check = run.tracking ? 'it loaded only what had changed; compare its task with the source instead' : undefined;
-  let rollback: string | undefined;
+  const isRestored = await db.task.count({
+    where: { id: run.taskId, restoredAt: { gt: run.finishedAt ?? run.createdAt } },
+  });
+  let rollback = isRestored ? RESTORED_SINCE : undefined;
   for (const publication of publications) {
     const successor = await successorOf(db, publication);
     if (successor) {

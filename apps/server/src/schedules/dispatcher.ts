@@ -4,6 +4,8 @@ import { SYSTEM } from '../audit/actor.ts';
 import { Database, type Db } from '../database/database.ts';
 import type { Attempt, Run } from '../database/generated/client.ts';
 import { takeTurn } from '../database/transaction-lock.ts';
+import { Routes } from '../pools/routes.ts';
+import { awaitWorker } from '../pools/waiting.ts';
 import { NO_FINDINGS } from '../runs/findings.ts';
 import { nextTable, placeHolders } from '../tables/admission.ts';
 import { Queues } from '../worker/queues.ts';
@@ -18,6 +20,9 @@ interface Line {
   quota: number;
   maxRunning: number | null;
 }
+
+/** So that a pool's outage does not keep the dispatcher's lock for long. The rest follow a second later. */
+const SET_ASIDE_AT_ONCE = 100;
 
 const CANDIDATE = {
   id: true,
@@ -53,7 +58,7 @@ async function nextRun(db: Db, lines: readonly Line[], running: readonly Candida
       ...(await db.$queryRaw<Candidate[]>`
         SELECT id, "tenantId", queue, priority, "scopeKeys", "attemptCount", "parentId", "tablesAtOnce", "isCancelled" FROM "Run"
         WHERE status = 'queued' AND "tenantId" = ${tenantId}::uuid AND queue = ${queue} AND "notBefore" <= ${new Date()} AND NOT "scopeKeys" && ${taken}::text[]
-          AND "parentId" IS NULL
+          AND "waitingFor" IS NULL AND "parentId" IS NULL AND NOT (SELECT "isHeld" FROM "Task" WHERE id = "taskId")
         ORDER BY priority DESC, id LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED`),
     );
   }
@@ -87,21 +92,33 @@ export class Dispatcher {
   ) {}
 
   async dispatch(): Promise<void> {
-    const attempts = await this.database.asSystem(SYSTEM, async ({ db, signal }) => {
+    const attempts = await this.database.asSystem(SYSTEM, async (work) => {
+      const { db, signal } = work;
       const lines = await linesIn(db);
       if (lines.length > 0) await takeTurn(db, 'dispatch');
-      const begun: Attempt[] = [];
+      const routes = new Routes(db);
+      const begun: [Attempt, pool: string][] = [];
       for (const tenantId of new Set(lines.map((line) => line.tenantId))) {
         const own = lines.filter((line) => line.tenantId === tenantId);
         const running = await db.run.findMany({ where: { tenantId, status: 'running' }, select: CANDIDATE });
-        for (let run; (run = await nextRun(db, own, running)); running.push(run)) {
-          begun.push(await begin(db, run));
+        for (let run, setAside = 0; setAside < SET_ASIDE_AT_ONCE && (run = await nextRun(db, own, running));) {
+          const {
+            home,
+            unserved: [lacking],
+          } = await routes.of(run);
+          if (lacking !== undefined) {
+            await awaitWorker(work, run.id, lacking);
+            setAside++;
+            continue;
+          }
+          begun.push([await begin(db, run), home]);
+          running.push(run);
           signal(`run ${run.id}`);
         }
       }
       return begun;
     });
-    for (const attempt of attempts) await this.queues.advance(attempt);
+    for (const [attempt, pool] of attempts) await this.queues.advance(attempt, pool);
   }
 
   async probeWaits(): Promise<void> {

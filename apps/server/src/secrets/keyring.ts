@@ -18,10 +18,17 @@ export class Keyring {
   private readonly given: string[];
   private readonly file: string;
 
-  constructor(settings: Settings) {
+  /** A key is made only beside the embedded Postgres. Other machines could not open what it sealed. */
+  constructor(settings: Settings, mayCreate = settings.env.DATABASE_URL === undefined) {
     this.given = settings.env.TIDEGATE_SECRET_KEYS;
     this.file = join(settings.dataFolder, 'secret.keys');
-    if (this.given.length === 0 && !existsSync(this.file)) this.write([newKey()], false);
+    if (this.given.length === 0 && !existsSync(this.file)) {
+      if (!mayCreate)
+        throw new TidegateError('bad_usage', `TIDEGATE_SECRET_KEYS is not set, and there is no ${this.file}`, {
+          hint: 'Give every process the keys that the database is used with. For a new database, make one with: openssl rand -base64 32',
+        });
+      this.write([newKey()], false);
+    }
     this.keys();
   }
 
@@ -52,7 +59,12 @@ export class Keyring {
     if (this.given.length === 0) this.write([newKey(), ...this.keys().map((key) => key.toString('base64'))], true);
   }
 
-  lacks(id: string): TidegateError {
+  require(ids: readonly string[]): void {
+    const missing = ids.find((id) => !this.ids.includes(id));
+    if (missing !== undefined) throw this.lacks(missing);
+  }
+
+  private lacks(id: string): TidegateError {
     return new TidegateError(
       'bad_usage',
       `secrets in the database are sealed with the key ${id}, which this process lacks`,

@@ -2,13 +2,14 @@ import { SYSTEM } from '../audit/actor.ts';
 import type { Database } from '../database/database.ts';
 import type { Keyring } from './keyring.ts';
 
+export const KEYS_IN_USE = `
+  SELECT split_part(secret, ':', 1) AS id FROM "Datasource" WHERE secret IS NOT NULL
+  UNION SELECT split_part(secret, ':', 1) FROM "AlertChannel"`;
+
 /** Stops a process that could not open the stored secrets, before it seals more with a key of its own. */
 export async function requireKeys({ system }: Database, keyring: Keyring): Promise<void> {
-  const used = await system.$queryRaw<{ id: string }[]>`
-    SELECT split_part(secret, ':', 1) AS id FROM "Datasource" WHERE secret IS NOT NULL
-    UNION SELECT split_part(secret, ':', 1) FROM "AlertChannel"`;
-  const missing = used.find(({ id }) => !keyring.ids.includes(id));
-  if (missing) throw keyring.lacks(missing.id);
+  const used = await system.$queryRawUnsafe<{ id: string }[]>(KEYS_IN_USE);
+  keyring.require(used.map(({ id }) => id));
 }
 
 /** Seals every secret again with the first key, and returns how many there are. */

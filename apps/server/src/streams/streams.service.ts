@@ -5,6 +5,7 @@ import type { Task } from '../database/generated/client.ts';
 import { stored } from '../database/text.ts';
 import { takeTurn } from '../database/transaction-lock.ts';
 import { conflict, forbidden } from '../http/errors.ts';
+import { refuseIfHeld } from '../restores/held.ts';
 import type { Failure } from '../runs/run-view.ts';
 import { findTask, lockTask } from '../tasks/find-task.ts';
 import { currentDefinition, reachOfNextRun } from '../tasks/save-task.ts';
@@ -27,6 +28,7 @@ async function requireRoom(db: Db, { tenantId }: Task): Promise<void> {
 }
 
 async function startAfresh({ db, signal }: Work, task: Task, { isWanted }: StreamRow): Promise<void> {
+  refuseIfHeld(task);
   if (task.paused) throw conflict(`${task.name} is paused`, 'Resume it first.');
   await requireOwnersGrants(db, task, await reachOfNextRun(db, await currentDefinition(db, task)));
   if (!isWanted) await requireRoom(db, task);

@@ -23,7 +23,8 @@ export async function nextTable(
     .toSorted((a, b) => a.atWork - b.atWork);
   for (const { id } of parents) {
     const [next] = await db.$queryRaw<Pick<Run, 'id'>[]>`
-      SELECT id FROM "Run" WHERE "parentId" = ${id}::uuid AND status = 'queued' AND "notBefore" <= ${new Date()}
+      SELECT id FROM "Run" WHERE "parentId" = ${id}::uuid AND status = 'queued' AND "waitingFor" IS NULL AND "notBefore" <= ${new Date()}
+        AND NOT (SELECT "isHeld" FROM "Task" WHERE id = "taskId")
       ORDER BY "tableName" LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED`;
     if (next) return next.id;
   }

@@ -5,7 +5,7 @@ import { Database } from '../database/database.ts';
 import type { Split } from '../database/generated/client.ts';
 import { notify } from '../database/signals.ts';
 import { stored } from '../database/text.ts';
-import { Connections } from '../datasources/connections.ts';
+import { Drain } from '../operations/drain.ts';
 import type { Failure } from '../runs/run-view.ts';
 import { Settings } from '../settings.ts';
 import { Assignments, failureOf, type Assignment, type AttemptRow } from './assignments.ts';
@@ -26,10 +26,10 @@ export class SplitSteps {
   private readonly places: Places;
 
   constructor(
-    settings: Settings,
+    private readonly settings: Settings,
     private readonly database: Database,
     private readonly assignments: Assignments,
-    private readonly connections: Connections,
+    private readonly drain: Drain,
   ) {
     this.places = new Places(splitsAtOnce(settings));
   }
@@ -43,13 +43,15 @@ export class SplitSteps {
     const until = Date.now() + TURN_MS;
     return this.assignments
       .take(attempt, async (assignment) => {
+        // The sweeper queues it in the pool that it belongs in now.
+        if (!this.settings.pools.includes(assignment.pool)) return false;
         for (;;) {
           const [split] = await this.database.system.$queryRaw<Split[]>`
             SELECT * FROM "Split" WHERE "attemptId" = ${attemptId} AND index % ${attempt.lanes}::int = ${lane} AND "finishedAt" IS NULL ORDER BY index LIMIT 1`;
           if (!split || assignment.options.signal.aborted) return false;
-          if (Date.now() > until) return true;
+          if (Date.now() > until || this.drain.begun.aborted) return true;
           const outcome = await this.stage(assignment, split);
-          if (outcome !== 'staged') return outcome === 'no session';
+          if (outcome !== 'staged') return outcome === 'handed back';
         }
       })
       .catch(async (error: unknown) => {
@@ -60,12 +62,14 @@ export class SplitSteps {
   }
 
   private async stage(
-    { attempt, blueprint, job, options, recorder }: Assignment,
+    { attempt, job, options, recorder, impatient }: Assignment,
     { index, label, work }: Split,
-  ): Promise<'staged' | 'no session' | 'stopped'> {
+  ): Promise<'staged' | 'handed back' | 'stopped'> {
     const db = this.database.system;
     const where = { attemptId: attempt.id, index, finishedAt: null };
     const busy = new AbortController();
+    const handBack = (): void => busy.abort();
+    this.drain.overdue.addEventListener('abort', handBack);
     const isSourceOnly = (name: string): boolean => !job.sinks.some(({ datasource }) => datasource === name);
     const nextWriter = async (): Promise<number> =>
       (
@@ -85,13 +89,14 @@ export class SplitSteps {
       {
         ...options,
         signal: AbortSignal.any([options.signal, busy.signal]),
-        limitsOf: this.connections.limitsByName(blueprint.datasources, (name) => ({
+        ...impatient((name) => ({
           ms: isSourceOnly(name) ? PATIENCE_MS : undefined,
           giveUp: () => busy.abort(),
         })),
         onEvent: (event) => recorder.hear(event, index),
       },
     );
+    this.drain.overdue.removeEventListener('abort', handBack);
     if (staged !== undefined) {
       // Of two workers on one split, the first to finish counts.
       await db.split.updateMany({
@@ -106,7 +111,7 @@ export class SplitSteps {
     }
     if (busy.signal.aborted) {
       await db.split.updateMany({ where, data: { worker: null, startedAt: null } });
-      return 'no session';
+      return 'handed back';
     }
     // A stalled worker may wake up and fail on a split that another has long since staged.
     if (report.error && !options.signal.aborted && (await db.split.count({ where })) > 0)

@@ -1,0 +1,83 @@
+// Tells a database that was restored or copied from one that was only restarted, whichever tool did it.
+import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { SYSTEM } from '../audit/actor.ts';
+import type { Database, Db } from '../database/database.ts';
+import { takeTurn } from '../database/transaction-lock.ts';
+import { log } from '../log.ts';
+import type { Settings } from '../settings.ts';
+import { holdTasks } from './hold.ts';
+
+/** No migration makes it, since a backup of any schema must be marked as it is restored. It has one row. */
+export const ORIGIN_TABLE = '_tidegate_origin';
+const CREATE = `CREATE TABLE IF NOT EXISTS ${ORIGIN_TABLE} (relation oid, writer xid, timeline text, folder text)`;
+
+/** The row names no table, so it counts as a copy. */
+export const MARK_AS_RESTORED = `${CREATE}; DELETE FROM ${ORIGIN_TABLE}; INSERT INTO ${ORIGIN_TABLE} DEFAULT VALUES`;
+
+/** Either is null where it cannot be known. */
+interface Place {
+  /** Recovery to a point in time, and the promotion of a replica, begin a new one. */
+  timeline: string | null;
+  /** When the embedded Postgres's files were made. */
+  folder: string | null;
+}
+const PLACE_FIELDS = ['timeline', 'folder'] as const;
+type Stamp = Place & { isCopy: boolean };
+type Occasion = 'opening' | 'serving' | 'told';
+
+async function placeOf({ system }: Database, { env, dataFolder }: Settings): Promise<Place> {
+  // Some hosted services have no such log.
+  const [wal] = await system.$queryRaw<Pick<Place, 'timeline'>[]>`
+    SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8) AS timeline`.catch(() => []);
+  const files = env.DATABASE_URL ? undefined : await stat(join(dataFolder, 'postgres', 'data', 'PG_VERSION'));
+  return { timeline: wal?.timeline ?? null, folder: files ? String(files.birthtimeMs) : null };
+}
+
+/** The row names its own table and transaction, which no dump can bring along. */
+async function stamp(db: Db, { timeline, folder }: Place): Promise<void> {
+  await db.$executeRawUnsafe(`DELETE FROM ${ORIGIN_TABLE}`);
+  await db.$executeRawUnsafe(
+    `INSERT INTO ${ORIGIN_TABLE} VALUES ('${ORIGIN_TABLE}'::regclass, pg_current_xact_id()::xid, $1, $2)`,
+    timeline,
+    folder,
+  );
+}
+
+async function stampIn(db: Db): Promise<Stamp | undefined> {
+  const [row] = await db.$queryRawUnsafe<Stamp[]>(
+    `SELECT timeline, folder, (relation = tableoid AND writer = xmin) IS NOT TRUE AS "isCopy" FROM ${ORIGIN_TABLE}`,
+  );
+  return row;
+}
+
+const isCurrent = (before: Stamp | undefined, now: Place): boolean =>
+  before?.isCopy === false && PLACE_FIELDS.every((field) => now[field] === null || now[field] === before[field]);
+
+const isServed = async (db: Db): Promise<boolean> =>
+  (await db.$executeRaw`
+    SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'tidegate-locks'`) > 0;
+
+async function isRestored(db: Db, before: Stamp | undefined, now: Place, occasion: Occasion): Promise<boolean> {
+  if (occasion === 'told' || before?.isCopy) return true;
+  const differs = (field: keyof Place): boolean =>
+    Boolean(before?.[field] && now[field] && before[field] !== now[field]);
+  // A new timeline that servers have lived through is a failover.
+  return differs('folder') || (differs('timeline') && occasion === 'opening' && !(await isServed(db)));
+}
+
+/** Holds all tasks if the database is not the one that was last seen here, or if the operator says so. */
+export async function noticeRestore(database: Database, settings: Settings, occasion: Occasion): Promise<void> {
+  const now = await placeOf(database, settings);
+  // With no lock, so that a paused process holds up no other. At first the table is missing.
+  if (occasion !== 'told' && isCurrent(await stampIn(database.system).catch(() => undefined), now)) return;
+  const held = await database.asSystem(SYSTEM, async (work) => {
+    const { db } = work;
+    await takeTurn(db, 'origin');
+    await db.$executeRawUnsafe(CREATE);
+    const before = await stampIn(db);
+    await stamp(db, { timeline: now.timeline, folder: now.folder ?? (before?.isCopy ? null : before?.folder) ?? null });
+    return (await isRestored(db, before, now, occasion)) ? holdTasks(work) : 0;
+  });
+  if (held > 0) log.warn({ tasks: held }, 'the database was restored, so its tasks are held until `tidegate release`');
+}
