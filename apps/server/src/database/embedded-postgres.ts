@@ -2,23 +2,21 @@ import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { chmod, chown, mkdir, mkdtemp, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { chown, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { createServer, type AddressInfo } from 'node:net';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { messageOf, TidegateError } from '@tidegate/job';
 import pg from 'pg';
 import { log } from '../log.ts';
+import { account, disownLockFile, preparePostgresHome } from './postgres-folder.ts';
 import { postgresPrograms } from './postgres-programs.ts';
 
 const USER = 'tidegate';
-const NOBODY = 65_534;
 const START_TRIES = 5;
 /** Recovery after a crash can take long, also when another process began it. */
 const START_SECONDS = 600;
-/** Postgres refuses to run as root. */
-const account = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined;
 
 export interface Postgres {
   url: string;
@@ -30,16 +28,6 @@ export interface Postgres {
 
 async function run(programs: string, name: string, ...args: string[]): Promise<void> {
   await promisify(execFile)(join(programs, name), args, { ...account, cwd: '/', env: { PATH: process.env['PATH'] } });
-}
-
-async function openToAccount(dataFolder: string): Promise<void> {
-  await chmod(dataFolder, (await stat(dataFolder)).mode | 0o011);
-  for (let folder = dirname(dataFolder); folder !== dirname(folder); folder = dirname(folder)) {
-    if (((await stat(folder)).mode & 0o001) !== 0) continue;
-    throw new TidegateError('bad_usage', `Postgres cannot run as root, and ${folder} is closed to other accounts`, {
-      hint: 'Name a data folder outside it with --data, run as an ordinary user, or set DATABASE_URL.',
-    });
-  }
 }
 
 async function initialize(programs: string, home: string): Promise<void> {
@@ -91,6 +79,7 @@ async function start(programs: string, home: string, wantedPort?: string): Promi
   let failure: unknown;
   for (let failures = 0, waits = 0; failures < START_TRIES && waits < START_SECONDS; waits++) {
     try {
+      await disownLockFile(join(data, 'postmaster.pid'));
       await run(programs, 'pg_ctl', 'status', '-D', data).catch(async () => {
         const options = `-p ${wantedPort ?? (await lastPort(home, failures))} -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c max_connections=200`;
         await run(
@@ -133,10 +122,7 @@ async function hasOtherClients(url: string): Promise<boolean> {
 
 /** A real Postgres in the data folder, on loopback and behind a random password. */
 export async function embeddedPostgres(dataFolder: string): Promise<Postgres> {
-  const home = join(dataFolder, 'postgres');
-  await mkdir(dirname(dataFolder), { recursive: true });
-  await mkdir(dataFolder, { recursive: true, mode: 0o700 });
-  if (account) await openToAccount(dataFolder);
+  const home = await preparePostgresHome(dataFolder);
   const version = existsSync(home) ? Number(await readFile(join(home, 'data', 'PG_VERSION'), 'utf8')) : undefined;
   const programs = await postgresPrograms(dataFolder, version);
   if (version === undefined) await initialize(programs, home);
