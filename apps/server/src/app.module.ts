@@ -72,6 +72,7 @@ import { TenantsController } from './tenants/tenants.controller.ts';
 import { TenantsService } from './tenants/tenants.service.ts';
 import { Assignments } from './worker/assignments.ts';
 import { AttemptSteps } from './worker/attempt-steps.ts';
+import { DiskSweeper } from './worker/disk-sweeper.ts';
 import { Queues } from './worker/queues.ts';
 import { SplitSteps } from './worker/split-steps.ts';
 import { Waits } from './worker/waits.ts';
@@ -127,7 +128,7 @@ const PARTS: Record<ServerRole, Part[]> = {
   ],
   scheduler: [{ providers: [SchedulerService, Ticker, Dispatcher, Sweeper, Parents] }, { providers: [Courier] }],
   worker: [
-    { providers: [WorkerService, Assignments, AttemptSteps, SplitSteps, Waits, Keeper] },
+    { providers: [WorkerService, Assignments, AttemptSteps, SplitSteps, DiskSweeper, Waits, Keeper] },
     { providers: [CallTaker, Answers] },
   ],
 };

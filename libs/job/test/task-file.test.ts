@@ -60,6 +60,7 @@ parallelism: \${n}`;
     timeout: 21_600,
     alerts: [],
     datasources: ['warehouse', '报表'],
+    sinkDatasources: ['报表'],
   });
 });
 

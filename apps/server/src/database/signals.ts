@@ -1,7 +1,11 @@
 import type { Prisma } from './generated/client.ts';
 
 /** A hint that it is worth looking now. One may get lost, so every listener also looks from time to time. */
-export type Signal = 'dispatch' | 'alerts' | 'streams' | `run ${string}` | `stop ${string}`;
+export type Signal =
+  | 'dispatch'
+  | 'alerts'
+  | 'streams'
+  | `${'run' | 'stop' | 'calls' | 'answer' | 'withdrawn'} ${string}`;
 
 export const SIGNAL_CHANNEL = 'tidegate';
 

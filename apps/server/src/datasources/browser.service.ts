@@ -2,14 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { tmpdir } from 'node:os';
 import { Injectable } from '@nestjs/common';
 import { DIRECTIONS, mayUse, type Direction } from '@tidegate/access';
-import { browse, type Catalog, type RowSample, type TableRef } from '@tidegate/engine';
+import { browse, type Catalog, type Relay, type RowSample, type TableRef } from '@tidegate/engine';
 import type { Caller } from '../auth/caller.ts';
 import { Database, type Work } from '../database/database.ts';
-import type { Datasource } from '../database/generated/client.ts';
 import { forbidden } from '../http/errors.ts';
 import { page, type Page } from '../http/paging.ts';
 import { withinAMinute } from '../http/time-limit.ts';
-import { Connections, datasourceType, parseConnection, type Connection } from './connections.ts';
+import { Calls } from '../pools/calls.ts';
+import { requireOpenPools } from '../pools/placement.ts';
+import type { ConnectorQuestion, Unsaved } from '../pools/questions.ts';
+import { Connections, datasourceType, parseConnection } from './connections.ts';
 import type { Reached, SampleQuery, Search, Trial } from './datasources.schemas.ts';
 import { datasourceNamed, DatasourcesService } from './datasources.service.ts';
 
@@ -36,25 +38,27 @@ export class BrowserService {
     private readonly database: Database,
     private readonly connections: Connections,
     private readonly datasources: DatasourcesService,
+    private readonly calls: Calls,
   ) {}
 
   /** Of a connection that is not saved. */
-  async tryOut(caller: Caller, { type, connection: written, name }: Trial): Promise<Reached> {
-    const { connection, stored } = await this.database.inTenant(caller, async ({ db, audit }) => {
+  async tryOut(caller: Caller, { type, connection: written, name, pool: given }: Trial): Promise<Reached> {
+    const unsaved = await this.database.inTenant(caller, async ({ db, audit }): Promise<Unsaved> => {
       const stored = name === undefined ? null : await db.datasource.findFirst({ where: { name, type } });
-      const connection = stored ? this.datasources.inheritingPassword(stored, written) : parseConnection(type, written);
+      const pool = given === undefined ? (stored?.pool ?? null) : given;
+      await requireOpenPools(db, caller.tenantId, [{ pool }]);
+      const connection = stored
+        ? this.datasources.inheritingPassword(stored, written, pool)
+        : parseConnection(type, written);
       audit({
         action: 'datasource.tested',
         subject: { name },
-        details: { type, connection: { ...connection, password: undefined } },
+        details: { type, pool, connection: { ...connection, password: undefined } },
       });
-      return { connection, stored };
+      const { id, maxSessions } = stored ?? { id: randomUUID(), maxSessions: null };
+      return { id, type, maxSessions, pool, ...this.datasources.sealed(connection, id) } as Unsaved;
     });
-    return {
-      product: await this.open(stored ?? { id: randomUUID(), type, maxSessions: null }, connection, (catalog) =>
-        catalog.check(),
-      ),
-    };
+    return { product: await this.open(caller, unsaved, unsaved, (catalog) => catalog.check()) };
   }
 
   async test(caller: Caller, name: string): Promise<Reached> {
@@ -98,20 +102,33 @@ export class BrowserService {
   ): Promise<T> {
     const datasource = await this.database.inTenant(caller, async ({ db, audit }) => {
       const subject = await datasourceNamed(db, caller, name, 'browse Datasource');
+      await requireOpenPools(db, caller.tenantId, [subject]);
       if (event) audit({ ...event, subject });
       return subject;
     });
-    return this.open(datasource, this.connections.withPassword(datasource), use);
+    return this.open(caller, datasource, datasource.id, use);
   }
 
+  /** One that names a pool is opened by a worker of that pool, which knows it as `known`. */
   private open<T>(
-    datasource: Pick<Datasource, 'id' | 'type' | 'maxSessions'>,
-    connection: Connection,
+    { tenantId }: Caller,
+    datasource: Unsaved,
+    known: ConnectorQuestion['datasource'],
     use: (catalog: Catalog) => Promise<T>,
   ): Promise<T> {
+    const { pool } = datasource;
+    const relay: Relay | undefined =
+      pool === null
+        ? undefined
+        : {
+            pool,
+            call: (request, signal) =>
+              this.calls.ask({ tenantId, pool, signal }, { about: 'connector', datasource: known, request }),
+          };
+    const connection = relay ? datasource.connection : this.connections.withPassword(datasource);
     const limits = this.connections.limitsOf(datasource);
     return withinAMinute((signal) =>
-      browse(datasourceType(datasource.type), connection, { workRoot: tmpdir(), signal, limits }, use),
+      browse(datasourceType(datasource.type), connection, { workRoot: tmpdir(), signal, limits, relay }, use),
     );
   }
 }

@@ -47,7 +47,7 @@ export class Connections {
     private readonly perimeter: Perimeter,
   ) {}
 
-  withPassword({ id, connection, secret }: Datasource): Connection {
+  withPassword({ id, connection, secret }: Pick<Datasource, 'id' | 'connection' | 'secret'>): Connection {
     return { ...(connection as Connection), ...(secret === null ? {} : { password: this.keyring.open(secret, id) }) };
   }
 

@@ -1,11 +1,16 @@
 import { connectors } from '@tidegate/connectors';
 import * as z from 'zod';
 import { instantSchema, nameSchema } from '../http/schemas.ts';
+import { DEFAULT_POOL, poolNameSchema } from '../pools/names.ts';
 
 export const typeSchema = z.enum(connectors.datasources.map(({ type }) => type));
 const connectionSchema = z
   .union([z.string().max(4000), z.record(z.string(), z.unknown())])
   .describe('A URL or an object, as in a job file. Its password is never shown again.');
+const poolSchema = poolNameSchema
+  .nullable()
+  .describe("The pool of workers that reaches it: one of the tenant's `pools`, or null for the default one.");
+const givenPoolSchema = poolSchema.transform((pool) => (pool === DEFAULT_POOL ? null : pool));
 
 const fields = {
   description: z.string().max(2000),
@@ -16,6 +21,7 @@ const fields = {
     .max(200)
     .nullable()
     .describe('How many sessions may be open at once, over all runs and servers.'),
+  pool: givenPoolSchema,
 };
 
 export const newDatasourceSchema = z.strictObject({
@@ -24,6 +30,7 @@ export const newDatasourceSchema = z.strictObject({
   ...fields,
   description: fields.description.default(''),
   maxSessions: fields.maxSessions.default(null),
+  pool: givenPoolSchema.default(null),
 });
 export type NewDatasource = z.output<typeof newDatasourceSchema>;
 
@@ -33,7 +40,10 @@ export type DatasourceChange = z.output<typeof datasourceChangeSchema>;
 export const trialSchema = z.strictObject({
   type: typeSchema,
   connection: connectionSchema,
-  name: nameSchema.optional().describe('The datasource that is being edited, whose password is used if none is given.'),
+  pool: givenPoolSchema.optional(),
+  name: nameSchema
+    .optional()
+    .describe('The datasource that is being edited, whose password and pool are used if none is given.'),
 });
 export type Trial = z.output<typeof trialSchema>;
 
@@ -43,6 +53,7 @@ export const datasourceSchema = z
     type: z.string(),
     ...fields,
     connection: z.record(z.string(), z.unknown()),
+    pool: poolSchema,
     hasPassword: z.boolean(),
     updatedAt: instantSchema,
   })

@@ -7,6 +7,8 @@ import { Database, type Db, type Work } from '../database/database.ts';
 import type { Datasource, Prisma } from '../database/generated/client.ts';
 import { badRequest, conflict, forbidden, found } from '../http/errors.ts';
 import { page, type ByName, type Page } from '../http/paging.ts';
+import { requireOpenPools } from '../pools/placement.ts';
+import { releaseTenant } from '../pools/waiting.ts';
 import { Keyring } from '../secrets/keyring.ts';
 import { lockDefinitions } from '../tasks/find-task.ts';
 import { Connections, parseConnection, type Connection } from './connections.ts';
@@ -22,6 +24,7 @@ function datasourceView({
   connection,
   secret,
   maxSessions,
+  pool,
   updatedAt,
 }: Datasource): DatasourceView {
   return {
@@ -31,6 +34,7 @@ function datasourceView({
     connection: connection as Connection,
     hasPassword: secret !== null,
     maxSessions,
+    pool,
     updatedAt: updatedAt.toISOString(),
   };
 }
@@ -77,6 +81,7 @@ export class DatasourcesService {
     const data = { id, tenantId, ...fields, ...this.sealed(parseConnection(fields.type, connection), id) };
     if (await db.datasource.findFirst({ where: { name: fields.name } }))
       throw conflict(`a datasource "${fields.name}" exists`, 'Choose another name, or change that one.');
+    await requireOpenPools(db, tenantId, [fields]);
     const created = await db.datasource.create({ data });
     audit({ action: 'datasource.created', subject: data, details: datasourceView(created) });
     return created;
@@ -85,7 +90,13 @@ export class DatasourcesService {
   change(caller: Caller, name: string, { connection, ...fields }: DatasourceChange): Promise<DatasourceView> {
     return this.database.inTenant(caller, async ({ db, audit }) => {
       const before = await datasourceNamed(db, caller, name, 'change Datasource');
-      const merged = connection === undefined ? undefined : this.inheritingPassword(before, connection);
+      const { pool = before.pool } = fields;
+      const written = connection ?? (pool === before.pool ? undefined : (before.connection as Connection));
+      const merged = written === undefined ? undefined : this.inheritingPassword(before, written, pool);
+      if (pool !== before.pool) {
+        await requireOpenPools(db, caller.tenantId, [{ pool }]);
+        await releaseTenant(db, caller.tenantId);
+      }
       const data = { ...fields, ...(merged && this.sealed(merged, before.id)) };
       const after = datasourceView(await db.datasource.update({ where: { id: before.id }, data }));
       const isPasswordNew =
@@ -109,27 +120,29 @@ export class DatasourcesService {
           `the task ${task.name} uses the datasource ${name}`,
           'Change or delete the tasks that use it first.',
         );
+      if (datasource.pool !== null) await releaseTenant(db, caller.tenantId);
       await db.datasource.delete({ where: { id: datasource.id } });
       audit({ action: 'datasource.deleted', subject: datasource });
     });
   }
 
   /** A connection with no password keeps the stored one, but only for the same server and account. `""` removes it. */
-  inheritingPassword(stored: Datasource, written: string | Record<string, unknown>): Connection {
+  inheritingPassword(stored: Datasource, written: string | Record<string, unknown>, pool: string | null): Connection {
     const connection = parseConnection(stored.type, written);
     const isGiven = Boolean(connection.password) || (typeof written === 'object' && written['password'] === '');
     if (isGiven || stored.secret === null) return connection;
     const old = this.connections.withPassword(stored);
     const fields = Object.keys({ ...old, ...connection }).filter((field) => !HARMLESS_FIELDS.includes(field));
     const changed = fields.find((field) => !isDeepStrictEqual(old[field], connection[field]));
-    if (changed === undefined) return { ...connection, password: old.password };
+    // In another pool's network, the same address may be another server.
+    if (changed === undefined && pool === stored.pool) return { ...connection, password: old.password };
     throw badRequest(
-      `connection.${changed} changes, so the password must be given again`,
+      `${changed === undefined ? 'pool' : `connection.${changed}`} changes, so the password must be given again`,
       'Send the password, or password: "" for none.',
     );
   }
 
-  private sealed(
+  sealed(
     { password, ...connection }: Connection,
     id: string,
   ): { connection: Prisma.InputJsonObject; secret: string | null } {

@@ -110,7 +110,7 @@ export class Binder {
     if (!connection || !caller.access.can('change Datasource')) throw this.unbound(need);
     this.added.set(name, key);
     const description = 'From a SeaTunnel file.';
-    return datasources.add(work, caller, { name, type, connection, description, maxSessions: null });
+    return datasources.add(work, caller, { name, type, connection, description, maxSessions: null, pool: null });
   }
 
   private unbound({ key, connection }: Need): ApiError {

@@ -3,6 +3,8 @@ import { SYSTEM } from '../audit/actor.ts';
 import { raiseAlert } from '../alerts/raise.ts';
 import { Database } from '../database/database.ts';
 import { log } from '../log.ts';
+import { Routes } from '../pools/routes.ts';
+import { awaitWorker } from '../pools/waiting.ts';
 import { PUBLISHED } from '../runs/coverage.ts';
 import { appendLog } from '../runs/log-lines.ts';
 import type { Failure } from '../runs/run-view.ts';
@@ -41,16 +43,21 @@ export class Sweeper {
       phase: { in: ['plan' as const, 'stage' as const, 'ended' as const] },
       updatedAt: { lt: new Date(Date.now() - GRACE_MS) },
     };
+    const routes = new Routes(db);
     for (const attempt of await db.attempt.findMany({ where, omit: { outline: true } })) {
-      const { id, phase, updatedAt, revivals } = attempt;
+      const { id, tenantId, runId, phase, updatedAt, revivals } = attempt;
       const pause = Math.min(GRACE_MS * 2 ** (phase === 'ended' ? revivals : 0), LONGEST_PAUSE_MS);
-      if (Date.now() - updatedAt.getTime() < pause || (await this.queues.holds(attempt))) continue;
+      if (Date.now() - updatedAt.getTime() < pause) continue;
+      const { home, unserved } = await routes.of({ id: runId, tenantId });
+      if (phase !== 'ended' && unserved.includes(home))
+        await this.database.asSystem(SYSTEM, (work) => awaitWorker(work, runId, home));
+      if (await this.queues.holds(attempt, home)) continue;
       // A decision to publish only goes forward, however often that takes.
       const givesUp = revivals >= MAX_REVIVALS && !(await hasDecided(db, id));
       const data = { revivals: revivals + 1, error: givesUp ? JSON.stringify(WORKER_LOST) : undefined };
       if ((await db.attempt.updateMany({ where: { id, phase, updatedAt }, data })).count === 0) continue;
       log.info({ attemptId: id, phase }, 'an attempt is queued again');
-      await this.queues.advance(attempt);
+      await this.queues.advance(attempt, home);
     }
   }
 
@@ -89,10 +96,14 @@ export class Sweeper {
   async removeExpired(): Promise<boolean> {
     const db = this.database.system;
     const now = new Date();
+    const abandoned = new Date(now.getTime() - LONGEST_PAUSE_MS);
     await db.session.deleteMany({ where: { expiresAt: { lt: now } } });
     await db.link.deleteMany({ where: { expiresAt: { lt: now } } });
     await db.throttle.deleteMany({ where: { resetAt: { lt: now } } });
     await db.process.deleteMany({ where: { seenAt: { lt: new Date(now.getTime() - DAY_MS) } } });
+    await db.poolCall.deleteMany({
+      where: { OR: [{ callerSeenAt: { lt: abandoned } }, { callerSeenAt: null, askedAt: { lt: abandoned } }] },
+    });
     await removeOldBuckets(db);
     await db.$executeRaw`
       UPDATE "Run" SET queue = ${DEFAULT_QUEUE} WHERE status = 'queued'

@@ -2,6 +2,7 @@
 import { evictHolder } from '../database/coordinator.ts';
 import type { Db } from '../database/database.ts';
 import { Prisma, type Stream } from '../database/generated/client.ts';
+import { DEFAULT_POOL } from '../pools/names.ts';
 import { recordFailure, secondsToWait } from './health.ts';
 import { lockOfLease, type Lease } from './lease.ts';
 
@@ -11,10 +12,14 @@ const FREE_TAKEOVERS = 2;
 // These speak of the rows named `stream` and `task`.
 export const IS_MEANT_TO_RUN = Prisma.sql`(stream."isWanted" AND NOT task.paused)`;
 
+/** A stream whose datasources have come apart fails, in whichever of their pools takes it. */
+const POOL = Prisma.sql`(
+  SELECT coalesce(min(pool), ${DEFAULT_POOL}) FROM "Datasource" WHERE "tenantId" = task."tenantId" AND name = ANY (task.datasources))`;
+
 /** A digest of all that the job and its right to run are made of. */
 const BASIS = Prisma.sql`md5(concat_ws('|', task.version,
   (SELECT member::text FROM "Member" AS member WHERE "tenantId" = task."tenantId" AND "userId" = task."ownerId"),
-  (SELECT string_agg((source.id, connection, secret, "maxSessions", direction, databases)::text, '' ORDER BY source.id, direction)
+  (SELECT string_agg(concat((source.id, connection, secret, "maxSessions", direction, databases)::text, pool), '' ORDER BY source.id, direction)
     FROM "Datasource" AS source LEFT JOIN "Grant" ON "datasourceId" = source.id AND "userId" = task."ownerId"
     WHERE source."tenantId" = task."tenantId" AND source.name = ANY (task.datasources))))`;
 
@@ -35,22 +40,22 @@ export interface Claim extends Pick<Stream, 'tenantId' | 'taskId' | 'epoch' | 'a
 }
 
 /**
- * The worker that holds the fewest streams takes the next, from the tenant that has the fewest running. Finishing what
+ * Of its pool, the worker that holds the fewest streams takes the next, from the tenant that has the fewest running. Finishing what
  * a stopped or failed stream left needs no free place, or a full platform would keep its tables locked.
  */
 export async function claimNext(db: Db, lease: Lease): Promise<Claim | undefined> {
   const [claim] = await db.$queryRaw<Claim[]>`
     WITH open AS (
-      SELECT id, held FROM "Lease" AS lease, LATERAL (SELECT count(*) AS held FROM "Stream" WHERE "leaseId" = lease.id) AS own
+      SELECT id, held, pools FROM "Lease" AS lease, LATERAL (SELECT count(*) AS held FROM "Stream" WHERE "leaseId" = lease.id) AS own
       WHERE "endsAt" > now() AND held < places
     ), next AS MATERIALIZED (
       SELECT stream."taskId", task.version, ${BASIS} AS basis, ${IS_FRESH} AS "isFresh", ${IS_FRESH} OR ${SHALL_RUN} AS "shallRun",
         stream."mustRestart" AND ${IS_IN_DOUBT} AS "overridesDoubt"
       FROM "Stream" AS stream JOIN "Task" AS task ON task.id = stream."taskId"
       WHERE CASE WHEN ${IS_FRESH} OR ${SHALL_RUN}
-          THEN EXISTS (SELECT FROM open WHERE id = ${lease.id}::uuid AND held = (SELECT min(held) FROM open))
+          THEN EXISTS (SELECT FROM open WHERE id = ${lease.id}::uuid AND held = (SELECT min(held) FROM open WHERE ${POOL} = ANY (pools)))
           ELSE EXISTS (SELECT FROM "Lease" WHERE id = ${lease.id}::uuid AND "endsAt" > now() AND places > 0) END
-        AND stream."leaseId" IS NULL AND (stream."isWanted" OR NOT stream."isTidy")
+        AND stream."leaseId" IS NULL AND (stream."isWanted" OR NOT stream."isTidy") AND ${POOL} = ANY (${lease.pools}::text[])
         AND (${IS_FRESH} OR (coalesce(stream."retryAt" <= now(), true) AND (${SHALL_RUN} OR NOT stream."isTidy")))
       ORDER BY stream."isTidy", (SELECT count("leaseId") FROM "Stream" WHERE "tenantId" = stream."tenantId"), stream.since
       LIMIT 1 FOR NO KEY UPDATE OF stream SKIP LOCKED

@@ -11,7 +11,7 @@ const RENEWALS_PER_LEASE = 10;
 /** The rest of a lease is for a statement that has just passed the fence. */
 const TRUSTED_SHARE = 0.8;
 
-const BEGIN = `INSERT INTO "Lease" VALUES ($1, $2, $3, now() + make_interval(secs => $4)) RETURNING true AS answer`;
+const BEGIN = `INSERT INTO "Lease" VALUES ($1, $2, $3, now() + make_interval(secs => $4), string_to_array($5, ',')) RETURNING true AS answer`;
 const RENEW = `UPDATE "Lease" SET "endsAt" = now() + make_interval(secs => $2) WHERE id = $1 AND "endsAt" > now() RETURNING true AS answer`;
 
 export const lockOfLease = (id: string): string => `lease ${id}`;
@@ -34,18 +34,19 @@ export class Lease {
   private constructor(
     private readonly database: Database,
     private readonly seconds: number,
+    readonly pools: string[],
   ) {
     this.coordinator = new Coordinator(database.url, 'tidegate-streams');
     setMaxListeners(0, this.lost);
   }
 
-  static async take(database: Database, seconds: number, places: number): Promise<Lease> {
-    const lease = new Lease(database, seconds);
+  static async take(database: Database, seconds: number, places: number, pools: string[]): Promise<Lease> {
+    const lease = new Lease(database, seconds, pools);
     const { id, coordinator } = lease;
     try {
       const { lost } = await coordinator.lock([lockOfLease(id)]);
       lost.addEventListener('abort', () => lease.lose('its connection broke'));
-      await coordinator.confirm(BEGIN, id, PROCESS_NAME, String(places), String(seconds));
+      await coordinator.confirm(BEGIN, id, PROCESS_NAME, String(places), String(seconds), pools.join());
     } catch (error) {
       await lease.close();
       throw error;

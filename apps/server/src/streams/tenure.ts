@@ -7,7 +7,9 @@ import type { Task } from '../database/generated/client.ts';
 import { stored } from '../database/text.ts';
 import type { Connections } from '../datasources/connections.ts';
 import { log } from '../log.ts';
-import { blueprintOf } from '../runs/new-runs.ts';
+import { requirePlacement } from '../pools/placement.ts';
+import { onlyIn } from '../pools/vantages.ts';
+import { blueprintOf, type Blueprint } from '../runs/new-runs.ts';
 import type { Failure } from '../runs/run-view.ts';
 import { jobOf, occasionOf, reachOf, requireOwnersGrants } from '../tasks/task-job.ts';
 import { failureOf } from '../worker/assignments.ts';
@@ -95,6 +97,8 @@ export class Tenure {
     try {
       prepared = await this.prepare(task, version);
       await requireOwnersGrants(this.database.system, task, await reachOf(prepared.job));
+      const { definition, datasources } = prepared.blueprint;
+      await requirePlacement(this.database.system, task.tenantId, prepared.job, definition.settings, datasources);
     } catch (error) {
       return { error: failureOf(error), isFinal: true };
     }
@@ -110,14 +114,19 @@ export class Tenure {
   }
 
   /** The job is named by the task's id, as that of a run is. */
-  private async prepare(task: Task, version: number): Promise<{ job: Job; options: StreamRunOptions }> {
+  private async prepare(
+    task: Task,
+    version: number,
+  ): Promise<{ blueprint: Blueprint; job: Job; options: StreamRunOptions }> {
     const { connections, journal, signal, lease } = this;
-    const { definition, datasources } = await blueprintOf(this.database.system, task, version);
+    const blueprint = await blueprintOf(this.database.system, task, version);
+    const { definition, datasources } = blueprint;
     const job = jobOf(definition, occasionOf(definition.settings, undefined), datasources, (row) =>
       connections.withPassword(row),
     );
-    const limitsOf = connections.limitsByName(datasources);
+    const limitsOf = onlyIn(lease.pools, datasources, connections.limitsByName(datasources));
     return {
+      blueprint,
       job: { ...job, name: task.id },
       options: { connectors, journal, signal, limitsOf, workRoot: tmpdir(), fence: lease.fence },
     };

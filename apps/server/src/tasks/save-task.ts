@@ -7,6 +7,8 @@ import type { Db, Work } from '../database/database.ts';
 import type { Task } from '../database/generated/client.ts';
 import { badRequest, conflict } from '../http/errors.ts';
 import { refuseUnstorable } from '../http/storable.ts';
+import { requirePlacement } from '../pools/placement.ts';
+import { datasourcesOf } from '../runs/new-runs.ts';
 import { resumeAtAfterEdit } from '../schedules/handover.ts';
 import { lockStream } from '../streams/find-stream.ts';
 import { requireFreeToChangeKind, saveStream } from '../streams/task-changes.ts';
@@ -132,6 +134,7 @@ export async function saveTask(
   if (current?.isStream) await lockStream(db, current.id);
   if (current && current.isStream !== isStream) await requireFreeToChangeKind(db, current);
   await requireOwnersGrants(db, { tenantId, ownerId }, reach);
+  await requirePlacement(db, tenantId, job, settings, await datasourcesOf(db, tenantId, definition));
   await requireNames(db, settings);
 
   const now = new Date();

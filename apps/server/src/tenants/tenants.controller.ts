@@ -32,7 +32,11 @@ export class TenantsController {
     return this.tenants.create(person, body);
   }
 
-  @Route('PUT', `${TENANT_PATH}/quota`, { needs: 'operator', summary: "Set a tenant's quota", returns: tenantSchema })
+  @Route('PUT', `${TENANT_PATH}/quota`, {
+    needs: 'operator',
+    summary: "Set a tenant's quota and pools",
+    returns: tenantSchema,
+  })
   setQuota(
     @ThePerson() person: Person,
     @Param('tenant') slug: string,

@@ -1,6 +1,7 @@
 import { DIRECTIONS, ROLES } from '@tidegate/access';
 import * as z from 'zod';
 import { instantSchema, nameSchema, titleSchema } from '../http/schemas.ts';
+import { poolNameSchema } from '../pools/names.ts';
 
 export const maxRunningSchema = z.int().min(1).max(1000);
 
@@ -14,9 +15,13 @@ export type NewTenant = z.output<typeof newTenantSchema>;
 export const tenantChangeSchema = z.strictObject({ name: titleSchema, logDays: z.int().min(1).max(3650) }).partial();
 export type TenantChange = z.output<typeof tenantChangeSchema>;
 export const quotaSchema = z
-  .strictObject({ maxRunning: maxRunningSchema, maxStreams: z.int().min(0).max(1000) })
+  .strictObject({
+    maxRunning: maxRunningSchema,
+    maxStreams: z.int().min(0).max(1000),
+    pools: z.array(poolNameSchema).max(100),
+  })
   .partial()
-  .refine((quota) => Object.keys(quota).length > 0, 'expected maxRunning or maxStreams');
+  .refine((quota) => Object.keys(quota).length > 0, 'expected maxRunning, maxStreams or pools');
 export type Quota = z.output<typeof quotaSchema>;
 
 export const tenantSchema = z
@@ -25,6 +30,7 @@ export const tenantSchema = z
     name: z.string(),
     maxRunning: z.int().describe('The quota: how many of its runs may be running at once.'),
     maxStreams: z.int().describe('How many of its streams may be started at once.'),
+    pools: z.array(z.string()).describe('The worker pools that its datasources may name, besides `default`.'),
     logDays: z.int().describe("How long runs' logs are kept. Their statements and checks stay."),
     createdAt: instantSchema,
   })

@@ -9,8 +9,8 @@ import type { NewTenant, Quota, TenantChange, TenantView } from './tenants.schem
 export const DEFAULT_QUEUE = 'default';
 export const BACKFILL_QUEUE = 'backfill';
 
-function tenantView({ slug, name, maxRunning, maxStreams, logDays, createdAt }: Tenant): TenantView {
-  return { slug, name, maxRunning, maxStreams, logDays, createdAt: createdAt.toISOString() };
+function tenantView({ slug, name, maxRunning, maxStreams, pools, logDays, createdAt }: Tenant): TenantView {
+  return { slug, name, maxRunning, maxStreams, pools, logDays, createdAt: createdAt.toISOString() };
 }
 
 export async function createTenant({ db, audit }: Work, fields: NewTenant, admin: User): Promise<Tenant> {

@@ -6,16 +6,18 @@ import { TidegateError, type Job } from '@tidegate/job';
 import { Coordinator } from '../database/coordinator.ts';
 import { Database } from '../database/database.ts';
 import type { Attempt, Run, Task } from '../database/generated/client.ts';
-import { Connections } from '../datasources/connections.ts';
 import { driftOf } from '../drift/history.ts';
 import { ApiError } from '../http/errors.ts';
 import { log } from '../log.ts';
+import { homePool } from '../pools/placement.ts';
+import { RESTART_MS, Vantages, type Manner } from '../pools/vantages.ts';
 import { occasionOfRun } from '../runs/find-run.ts';
 import { comparisonOf } from '../runs/kinds.ts';
 import { blueprintOf, type Blueprint } from '../runs/new-runs.ts';
 import type { Failure } from '../runs/run-view.ts';
 import { narrowedTo } from '../tables/table-runs.ts';
 import { jobOf } from '../tasks/task-job.ts';
+import { Outage } from './outage.ts';
 import { PostgresJournal } from './postgres-journal.ts';
 import { RunRecorder } from './run-recorder.ts';
 
@@ -26,8 +28,14 @@ export interface Assignment {
   attempt: AttemptRow;
   blueprint: Blueprint;
   job: Job;
+  /** The pool that its steps belong in. A datasource may have moved since this step was queued. */
+  pool: string;
   options: StepOptions & { signal: AbortSignal };
   recorder: RunRecorder;
+  /** It watches the journal. */
+  outage: Outage;
+  /** The part of `options` that reaches datasources, for a step that does not wait long for sessions. */
+  impatient(this: void, patienceWith: Manner['patienceWith']): Partial<StepOptions>;
   /** The engine reports every stop as a cancellation; this tells a time-out apart, and hides the attempt's id. */
   explain(this: void, error: Failure | null): Failure | null;
 }
@@ -44,29 +52,36 @@ export class Assignments {
   constructor(
     private readonly database: Database,
     private readonly coordinator: Coordinator,
-    private readonly connections: Connections,
+    private readonly vantages: Vantages,
   ) {}
 
   load(id: string): Promise<AttemptRow | null> {
     return this.database.system.attempt.findUnique({ where: { id }, include: { run: { include: { task: true } } } });
   }
 
-  /** The run's job, with its passwords. It is named by id, as the engine tells appends apart by that name. */
-  async jobOf(run: Run & { task: Task }): Promise<{ blueprint: Blueprint; job: Job }> {
+  /** The run's job, with the passwords of its pool. It is named by id, as the engine tells appends apart by that name. */
+  async jobOf(run: Run & { task: Task }): Promise<Pick<Assignment, 'blueprint' | 'job' | 'pool'>> {
     const blueprint = await blueprintOf(this.database.system, run.task, run.version);
+    const pool = homePool(blueprint.definition.settings, blueprint.datasources);
     const job = jobOf(blueprint.definition, occasionOfRun(run), blueprint.datasources, (row) =>
-      this.connections.withPassword(row),
+      this.vantages.connectionIn(pool, row),
     );
     const acceptsSchema = run.acceptsSchema && (await driftOf(this.database.system, run.subjectId ?? run.id));
-    return { blueprint, job: { ...narrowedTo(run, job), name: run.taskId, compare: comparisonOf(run), acceptsSchema } };
+    return {
+      blueprint,
+      pool,
+      job: { ...narrowedTo(run, job), name: run.taskId, compare: comparisonOf(run), acceptsSchema },
+    };
   }
 
   /** The signal is aborted once the run is cancelled, out of time, failing elsewhere or over. */
   async take<T>(attempt: AttemptRow, work: (assignment: Assignment) => Promise<T>): Promise<T> {
-    const { blueprint, job } = await this.jobOf(attempt.run);
+    const { blueprint, job, pool } = await this.jobOf(attempt.run);
     const { timeout } = blueprint.definition.settings;
     const recorder = new RunRecorder(this.database, attempt.run, attempt.id);
+    const manner: Manner = { graceMs: RESTART_MS, note: (text) => recorder.add('note', text) };
     const journal = new PostgresJournal(this.database, this.coordinator, attempt);
+    const outage = new Outage();
     const [stop, done] = [new AbortController(), new AbortController()];
     const isOutOfTime = (): boolean => Date.now() > attempt.startedAt.getTime() + timeout * 1000;
     const mustStop = ({ error, run }: Pick<Attempt, 'error'> & { run: Pick<Run, 'isCancelled'> }): boolean =>
@@ -90,15 +105,18 @@ export class Assignments {
         attempt,
         blueprint,
         job,
+        pool,
         recorder,
+        outage,
+        impatient: (patienceWith) => this.vantages.optionsIn(pool, blueprint.datasources, { ...manner, patienceWith }),
         options: {
           connectors,
-          journal,
+          journal: outage.watch(journal),
           runId: attempt.id,
           workRoot: tmpdir(),
           signal: stop.signal,
           appendAgain: attempt.run.appendAgain,
-          limitsOf: this.connections.limitsByName(blueprint.datasources),
+          ...this.vantages.optionsIn(pool, blueprint.datasources, manner),
           onEvent: (event) => recorder.hear(event),
         },
         explain: (error) =>

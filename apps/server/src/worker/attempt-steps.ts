@@ -15,6 +15,7 @@ import { Coordinator } from '../database/coordinator.ts';
 import { Database } from '../database/database.ts';
 import { storable, stored } from '../database/text.ts';
 import { recordDrift } from '../drift/history.ts';
+import { requirePlacement } from '../pools/placement.ts';
 import { CANCELLED } from '../runs/end-run.ts';
 import { findingColumns } from '../runs/findings.ts';
 import { obstaclesOf, publicationsOf, recordOf, recordsAfter } from '../runs/publications.ts';
@@ -39,6 +40,9 @@ const STALLED: Failure = {
   hint: "See that worker's log, and its machine.",
 };
 
+/** What is to be queued once the attempt's lock is free. */
+type Next = Pick<AttemptRow, 'id' | 'phase' | 'lanes'> & { pool: string };
+
 /** The parts of an attempt that one worker does at a time: planning, publishing and cleaning up. */
 @Injectable()
 export class AttemptSteps {
@@ -54,12 +58,12 @@ export class AttemptSteps {
   async advance(attemptId: string): Promise<boolean> {
     const lock = await this.coordinator.tryLock([`attempt ${attemptId}`]);
     if (!lock) return this.giveUpIfStalled(attemptId);
-    let planned: Pick<AttemptRow, 'id' | 'phase' | 'lanes'> | undefined;
+    let next: Next | undefined;
     try {
       const attempt = await this.assignments.load(attemptId);
       if (!attempt || attempt.phase === 'cleaned') return true;
-      planned = await this.assignments
-        .take(attempt, (assignment) => this.proceed(assignment, lock.lost))
+      next = await this.assignments
+        .take(attempt, (assignment) => this.proceed(assignment, lock.fence))
         .catch(async (error: unknown) => {
           // With no job there is nothing to clean up with. The task's next run does it.
           await settle(this.database, attempt, { error: failureOf(error) });
@@ -69,7 +73,7 @@ export class AttemptSteps {
     } finally {
       await lock.release();
     }
-    if (planned) await this.queues.advance(planned);
+    if (next) await this.queues.advance(next, next.pool);
     return true;
   }
 
@@ -84,17 +88,18 @@ export class AttemptSteps {
     return false;
   }
 
-  private async proceed(
-    given: Assignment,
-    lost: AbortSignal,
-  ): Promise<Pick<AttemptRow, 'id' | 'phase' | 'lanes'> | undefined> {
-    const fence = (): void => lost.throwIfAborted();
+  private async proceed(given: Assignment, fence: () => void): Promise<Next | undefined> {
     const assignment = { ...given, options: { ...given.options, fence } };
-    const { attempt, job, recorder, explain } = assignment;
+    const { attempt, job, pool, recorder, outage, explain } = assignment;
+    if (!this.settings.pools.includes(pool)) return { ...attempt, pool };
     if (attempt.phase !== 'ended') {
       const { plan, report } = await this.work(assignment);
       fence();
-      if (plan && report) return this.savePlan(assignment, plan, report);
+      if (report?.error) outage.rethrow();
+      // Such as a full disk. The table may be half published, so the step is repeated, perhaps by another worker.
+      if (report?.error?.code === 'internal' && (await hasDecided(this.database.system, attempt.id)))
+        throw new Error(report.error.message);
+      if (plan && report) return { ...(await this.savePlan(assignment, plan, report)), pool };
       if (!report) return undefined;
       await recorder.flush();
       await settle(this.database, attempt, { ...report, error: explain(report.error) }, job.retry);
@@ -118,12 +123,15 @@ export class AttemptSteps {
 
   /** With no report, the attempt is not ready for this step, or has handed its work to the runs of its tables. */
   private async work(assignment: Assignment): Promise<{ report?: Outcome; plan?: RunPlan }> {
-    const { attempt, job, options } = assignment;
+    const { attempt, blueprint, job, options } = assignment;
     if (attempt.phase === 'stage') return { report: await this.finish(assignment) };
     if (attempt.error !== null) return { report: { error: stored<Failure>(attempt.error) } };
     const db = this.database.system;
     const isDecided = attempt.run.kind === 'rollback' && (await hasDecided(db, attempt.id));
-    if (!isDecided) await requireOwnersGrants(db, attempt.run.task, await reachOf(job));
+    if (!isDecided) {
+      await requireOwnersGrants(db, attempt.run.task, await reachOf(job));
+      await requirePlacement(db, attempt.tenantId, job, blueprint.definition.settings, blueprint.datasources);
+    }
     if (hasTables(job)) return { report: await spreadTables(this.database, assignment, job) };
     if (attempt.run.kind === 'rollback') return { report: await this.rollBack(assignment) };
     return attempt.run.kind === 'check' ? { report: await this.check(assignment) } : planRun(job, options);

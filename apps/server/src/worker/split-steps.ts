@@ -62,7 +62,7 @@ export class SplitSteps {
   }
 
   private async stage(
-    { attempt, job, options, recorder, impatient }: Assignment,
+    { attempt, job, options, recorder, outage, impatient }: Assignment,
     { index, label, work }: Split,
   ): Promise<'staged' | 'handed back' | 'stopped'> {
     const db = this.database.system;
@@ -85,7 +85,7 @@ export class SplitSteps {
       job,
       stored<Json>(attempt.outline ?? 'null'),
       stored<Json>(work ?? 'null'),
-      nextWriter,
+      outage.watch({ nextWriter }).nextWriter,
       {
         ...options,
         signal: AbortSignal.any([options.signal, busy.signal]),
@@ -113,6 +113,7 @@ export class SplitSteps {
       await db.split.updateMany({ where, data: { worker: null, startedAt: null } });
       return 'handed back';
     }
+    outage.rethrow();
     // A stalled worker may wake up and fail on a split that another has long since staged.
     if (report.error && !options.signal.aborted && (await db.split.count({ where })) > 0)
       await this.fail(attempt, report.error);

@@ -7,12 +7,15 @@ import { SYSTEM } from '../audit/actor.ts';
 import { Database } from '../database/database.ts';
 import type { Run, Task } from '../database/generated/client.ts';
 import { storable } from '../database/text.ts';
-import { Connections } from '../datasources/connections.ts';
+import { Calls } from '../pools/calls.ts';
+import { requireOpenPools } from '../pools/placement.ts';
+import { Vantages } from '../pools/vantages.ts';
 import { hasPublished } from '../runs/coverage.ts';
 import { endRun } from '../runs/end-run.ts';
 import { lockRun, occasionOfRun } from '../runs/find-run.ts';
 import { appendLog } from '../runs/log-lines.ts';
 import type { Failure } from '../runs/run-view.ts';
+import { Settings } from '../settings.ts';
 import { reachOf, requireOwnersGrants } from '../tasks/task-job.ts';
 import { Assignments, failureOf } from './assignments.ts';
 
@@ -24,9 +27,11 @@ const TURN_MS = 500;
 @Injectable()
 export class Waits {
   constructor(
+    private readonly settings: Settings,
     private readonly database: Database,
     private readonly assignments: Assignments,
-    private readonly connections: Connections,
+    private readonly vantages: Vantages,
+    private readonly calls: Calls,
   ) {}
 
   /** Looks after a tenant's waiting runs for a moment: each often at first, then once a minute. */
@@ -41,6 +46,14 @@ export class Waits {
       if (!due) return;
       await this.probe(due.id);
     }
+  }
+
+  /** What has not arrived yet, as a worker of that pool sees it. */
+  async missingInput(id: string, pool: string, signal: AbortSignal): Promise<string | undefined> {
+    const run = await this.database.system.run.findUniqueOrThrow({ where: { id }, include: { task: true } });
+    const { blueprint, job } = await this.assignments.jobOf(run);
+    const reach = this.vantages.optionsIn(pool, blueprint.datasources);
+    return missingInput(job, { connectors, workRoot: tmpdir(), signal, ...reach });
   }
 
   private async probe(runId: string): Promise<void> {
@@ -76,7 +89,7 @@ export class Waits {
 
   private async look(run: Run & { task: Task }): Promise<{ missing?: string; failure?: Failure }> {
     const db = this.database.system;
-    const { blueprint, job } = await this.assignments.jobOf(run);
+    const { blueprint, job, pool } = await this.assignments.jobOf(run);
     const { tasks = [], partition = false, timeout = 0 } = blueprint.definition.settings.wait_for ?? {};
     let missing: string | undefined;
     for (const name of tasks) {
@@ -86,15 +99,18 @@ export class Waits {
     }
     if (missing === undefined && partition) {
       await requireOwnersGrants(db, run.task, await reachOf(job));
-      const options = {
-        connectors,
-        workRoot: tmpdir(),
-        signal: AbortSignal.timeout(PROBE_MS),
-        limitsOf: this.connections.limitsByName(blueprint.datasources),
-      };
-      missing = await missingInput(job, options).catch((error: unknown) => {
+      await requireOpenPools(db, run.tenantId, blueprint.datasources);
+      const signal = AbortSignal.timeout(PROBE_MS);
+      const asked = this.settings.pools.includes(pool)
+        ? this.missingInput(run.id, pool, signal)
+        : this.calls.ask<string | undefined>(
+            { tenantId: run.tenantId, pool, signal },
+            { about: 'input', runId: run.id },
+          );
+      missing = await asked.catch((error: unknown) => {
+        if (signal.aborted) return 'its source to answer (it took over a minute)';
         if (!(error instanceof TidegateError) || isUsageCode(error.code) || error.code === 'access_denied') throw error;
-        return `its source to answer (${error.code === 'cancelled' ? 'it took over a minute' : error.message})`;
+        return `its source to answer (${error.message})`;
       });
     }
     if (missing === undefined || Date.now() < run.createdAt.getTime() + timeout * 1000) return { missing };

@@ -1,5 +1,6 @@
 import { Injectable, type BeforeApplicationShutdown, type OnApplicationBootstrap } from '@nestjs/common';
 import { DelayedError, type Worker } from 'bullmq';
+import { DEFAULT_POOL } from '../pools/names.ts';
 import { Settings } from '../settings.ts';
 import { AttemptSteps } from './attempt-steps.ts';
 import { Queues } from './queues.ts';
@@ -25,20 +26,22 @@ export class WorkerService implements OnApplicationBootstrap, BeforeApplicationS
   ) {}
 
   onApplicationBootstrap(): void {
-    this.workers = [
-      this.queues.work('attempts', ATTEMPTS_AT_ONCE, async (job, token) => {
+    this.workers = this.settings.pools.flatMap((pool) => [
+      this.queues.work('attempts', pool, ATTEMPTS_AT_ONCE, async (job, token) => {
         if (await this.attempts.advance(job.data.attemptId)) return;
         await job.moveToDelayed(Date.now() + 500, token);
         throw new DelayedError();
       }),
-      this.queues.work('splits', splitsAtOnce(this.settings) + SPARE_LANES, async (job, token) => {
+      this.queues.work('splits', pool, splitsAtOnce(this.settings) + SPARE_LANES, async (job, token) => {
         if (!(await this.splits.takeTurn(job.data.attemptId, job.data.lane))) return;
         // A job that merely goes back to waiting would be first in line again.
         await job.moveToDelayed(Date.now() + 1, token);
         throw new DelayedError();
       }),
-      this.queues.work('waits', PROBES_AT_ONCE, (job) => this.waits.takeTurn(job.data.tenantId)),
-    ];
+    ]);
+    this.workers.push(
+      this.queues.work('waits', DEFAULT_POOL, PROBES_AT_ONCE, (job) => this.waits.takeTurn(job.data.tenantId)),
+    );
   }
 
   /** Takes no more work, and finishes the steps in hand. */

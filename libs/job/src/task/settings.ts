@@ -46,6 +46,8 @@ export interface TaskSettings {
   alerts: string[];
   /** The names that the steps give as `connection`, each once. */
   datasources: string[];
+  /** Those of them that sinks give. */
+  sinkDatasources: string[];
 }
 
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
@@ -131,6 +133,9 @@ const taskSchema = z.strictObject({
   transforms: transformsSchema,
   sinks: endsSchema.min(1),
 });
+
+export const isTaskOnlyOption = (name: string): boolean =>
+  Object.hasOwn(taskSchema.shape, name) && !Object.hasOwn(jobSchema.shape, name);
 
 const draftSchema = taskSchema.extend({
   name: z
@@ -219,8 +224,8 @@ export function readTaskFile(text: string, part?: DraftPart): TaskFile {
   const { sources, transforms, sinks } = task;
   refuseForTables(document, task);
   const places = [...sources, ...sources.map((step) => schemaPlaceOf(step['avsc'])), ...transforms, ...sinks];
-  const datasources = [
-    ...new Set(places.map((place) => place?.['connection']).filter((name) => typeof name === 'string')),
+  const namesIn = (steps: typeof places): string[] => [
+    ...new Set(steps.map((step) => step?.['connection']).filter((name) => typeof name === 'string')),
   ];
   const timing = readTiming(document, task);
   const value = Object.fromEntries(Object.entries(task).filter(([key]) => key in jobOptions));
@@ -238,7 +243,8 @@ export function readTaskFile(text: string, part?: DraftPart): TaskFile {
       priority,
       timeout,
       alerts,
-      datasources,
+      datasources: namesIn(places),
+      sinkDatasources: namesIn(sinks),
     },
     params,
     steps: { sources, transforms, sinks },
