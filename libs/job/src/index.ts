@@ -1,6 +1,7 @@
 export * from './errors.ts';
 export * from './logical-type.ts';
 export * from './options.ts';
+export * from './quoted-rows.ts';
 export * from './report.ts';
 export * from './run-id.ts';
 export * from './schema-change.ts';

@@ -1,4 +1,5 @@
 import type { Check, SchemaChange } from '@tidegate/job';
+import { jsonWithoutRows } from '../auth/hidden-rows.ts';
 import type { Db, Work } from '../database/database.ts';
 import type { Run, Task } from '../database/generated/client.ts';
 import { stored } from '../database/text.ts';
@@ -67,7 +68,7 @@ export async function raiseAlert(
     .concat(isParent(run) ? await mismatchesOfTables(db, run) : [])
     .filter(({ status }) => status === 'mismatched')
     .slice(0, MAX_LISTED);
-  const message = JSON.stringify({
+  const message = jsonWithoutRows({
     event,
     tenant: slug,
     run: runView(run),
@@ -92,7 +93,7 @@ export async function raiseStreamAlert(
   const details = { version: stream.version, error: stream.error?.code, changes };
   audit({ tenantId, action: `stream.${event}`, subject: task, details });
   const { channels, slug } = await audienceOf(db, taskId, heardAs);
-  const message = JSON.stringify({
+  const message = jsonWithoutRows({
     event,
     tenant: slug,
     task,

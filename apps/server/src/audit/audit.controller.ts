@@ -2,6 +2,7 @@ import { Controller, Query, Res } from '@nestjs/common';
 import type { Response } from 'express';
 import type * as z from 'zod';
 import { TheCaller, type Caller } from '../auth/caller.ts';
+import { shownTo } from '../auth/hidden-rows.ts';
 import { Database } from '../database/database.ts';
 import { download, DOWNLOAD_TYPES, type Row } from '../http/download.ts';
 import { allItems, pageOf, type Page } from '../http/paging.ts';
@@ -163,7 +164,9 @@ export class AuditController {
     @Res() response: Response,
   ): Promise<void> {
     await this.audit.noteExport(caller, 'checks', filter);
-    const verifications = allItems((after) => this.audit.checks(caller, { ...filter, limit: 100, after }));
+    const verifications = allItems(async (after) =>
+      shownTo(caller, await this.audit.checks(caller, { ...filter, limit: 100, after })),
+    );
     await download(response, { name: 'checks', format, columns: CHECK_COLUMNS }, checkRows(verifications));
   }
 

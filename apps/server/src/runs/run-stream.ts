@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import type { Response } from 'express';
 import type { Caller } from '../auth/caller.ts';
+import { shownTo } from '../auth/hidden-rows.ts';
 import { Coordinator } from '../database/coordinator.ts';
 import { whileOpen } from '../http/download.ts';
 import { allItems } from '../http/paging.ts';
@@ -36,7 +37,7 @@ export class RunStream {
         if (open.aborted) return true;
         await write(`event: log\nid: ${(lastLine = line.number)}\ndata: ${JSON.stringify(line)}\n\n`);
       }
-      const json = JSON.stringify(run);
+      const json = JSON.stringify(shownTo(caller, run));
       await write(json === lastRun ? ':\n\n' : `event: run\ndata: ${(lastRun = json)}\n\n`);
       if (hasEnded(run)) await write('event: end\ndata: {}\n\n');
       return hasEnded(run) || Date.now() > until || undefined;

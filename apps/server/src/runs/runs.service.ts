@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { rolesWith } from '@tidegate/access';
 import type { Check } from '@tidegate/job';
 import { parseInterval } from '@tidegate/job/task';
 import type { Caller } from '../auth/caller.ts';
+import { seesRows } from '../auth/hidden-rows.ts';
 import { Coordinator } from '../database/coordinator.ts';
 import { Database, type Db, type Work } from '../database/database.ts';
 import type { Run } from '../database/generated/client.ts';
@@ -162,13 +162,12 @@ export class RunsService {
   log(caller: Caller, id: string, { limit, after, kind, search }: LogQuery): Promise<Page<LogLineView>> {
     return this.database.inTenant(caller, async ({ db }) => {
       await findRun(db, caller, id, 'read Task');
-      // Printed rows are data, which a role that may only read runs does not see.
-      const seesRows = rolesWith('browse Datasource').includes(caller.member.role);
       const lines = await db.logLine.findMany({
         where: {
           runId: id,
           number: { gt: after },
-          kind: { equals: kind, not: seesRows ? undefined : 'output' },
+          // Printed rows are data, and a failed attempt's line may quote some.
+          kind: { equals: kind, notIn: seesRows(caller) ? undefined : ['output', 'error'] },
           text: search ? { contains: literally(search), mode: 'insensitive' } : undefined,
         },
         orderBy: { number: 'asc' },

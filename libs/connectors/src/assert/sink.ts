@@ -1,5 +1,5 @@
 import { duckShownText, duckType, type RunContext, type Sink, type Tally } from '@tidegate/engine/contract';
-import { suggestName, TidegateError, typeName, type Field } from '@tidegate/job';
+import { BEFORE_EXAMPLE, suggestName, TidegateError, typeName, type Field } from '@tidegate/job';
 import { parseHiveType } from '../files/hive-type.ts';
 import { tablelessSink } from '../shared/tableless-sink.ts';
 import { conditionsOf, type Condition } from './conditions.ts';
@@ -56,7 +56,7 @@ function judgeValues(parts: readonly Breach[][]): Record<string, Tally> {
   if (first) {
     const who = first.rows === 1 ? '1 row breaks' : `${first.rows} rows break`;
     const more = others.length > 0 ? `; also broken: ${others.map(({ name }) => `"${name}"`).join(', ')}` : '';
-    fail(`${who} "${first.name}", with a value such as ${first.example}${more}`);
+    fail(`${who} "${first.name}"${BEFORE_EXAMPLE}${first.example}${more}`);
   }
   return Object.fromEntries(
     totals.map(({ name, rows }) => [`rows that break ${name}`, { expected: '0', found: String(rows) }]),

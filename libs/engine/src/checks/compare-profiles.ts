@@ -1,4 +1,4 @@
-import type { Check } from '@tidegate/job';
+import { ROW_HASH, type Check } from '@tidegate/job';
 import {
   leavesOf,
   type Figures,
@@ -116,16 +116,11 @@ export function differingBuckets(source: Profile, target: Profile): number[] {
 
 export function compareHashes(source: Profile, target: Profile): Finding {
   if (!source.hashes || !target.hashes)
-    return notChecked('row hash', 'only Parquet and text have a second reader to hash them');
+    return notChecked(ROW_HASH, 'only Parquet and text have a second reader to hash them');
   const total = (hashes: Record<string, string>): string =>
     BigInt.asUintN(
       64,
       Object.values(hashes).reduce((sum, hash) => sum + BigInt(hash), 0n),
     ).toString(16);
-  return compared(
-    'row hash',
-    total(source.hashes),
-    total(target.hashes),
-    differingBuckets(source, target).length === 0,
-  );
+  return compared(ROW_HASH, total(source.hashes), total(target.hashes), differingBuckets(source, target).length === 0);
 }
