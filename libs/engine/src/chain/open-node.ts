@@ -2,7 +2,7 @@ import { withoutUnusedPosition } from '../changes/positions.ts';
 import type { Source } from '../contract/index.ts';
 import type { Workspace } from '../run/workspace.ts';
 import type { Batch } from './batch.ts';
-import type { Described } from './compile.ts';
+import type { Described } from './compiler.ts';
 import { nodeOf, type Chain, type SourceNode } from './chain.ts';
 
 type Opened = Pick<SourceNode, 'sourceAt' | 'queries' | 'sent'>;

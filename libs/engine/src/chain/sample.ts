@@ -2,7 +2,7 @@ import type { Segment, Source } from '../contract/index.ts';
 import type { Workspace } from '../run/workspace.ts';
 import { Batch, type Loader } from './batch.ts';
 import type { Chain, SourceNode } from './chain.ts';
-import type { Compiling } from './compile.ts';
+import type { Compiling } from './compiler.ts';
 import { passOver, readSource } from './gather.ts';
 import { defineTables, describeNode } from './open-node.ts';
 import { readColumns } from './readings.ts';

@@ -1,7 +1,8 @@
 import { messageOf, type Route } from '@tidegate/job';
 import { Batch } from '../chain/batch.ts';
 import { inputsOf, needsAllRows, outputOf, runsSql, type Chain, type Parts, type SourceNode } from '../chain/chain.ts';
-import { compileChain, type CompiledChain, type Compiling } from '../chain/compile.ts';
+import { compileChain, type CompiledChain } from '../chain/compile.ts';
+import type { Compiling } from '../chain/compiler.ts';
 import { describeOutput } from '../chain/describe.ts';
 import { gathering } from '../chain/gather.ts';
 import { describeNode, openNode } from '../chain/open-node.ts';
