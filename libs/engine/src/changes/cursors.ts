@@ -2,12 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { TidegateError } from '@tidegate/job';
 import { nodeOf } from '../chain/chain.ts';
 import type { CompiledChain } from '../chain/compile.ts';
-import type { Cursor, CursorWindow, Json, Narrowing } from '../contract/index.ts';
+import type { Cursor, CursorWindow, Narrowing } from '../contract/index.ts';
 import { timeAfter, type CursorMemory, type Mark } from '../journal/memory.ts';
-import { retrying } from '../run/retry.ts';
 import type { Load, Reached, Run } from '../run/run-state.ts';
 import { cursorMark, readCursors } from './cursor-memory.ts';
-import { keeperOf, withKept } from './kept-cursors.ts';
+import { claimKept, withKept, type KeptCursors } from './kept-cursors.ts';
 import { keepAddress } from './old-address.ts';
 import { descentOf, sharedPosition } from './positions.ts';
 import { cursorOf, followedInto, loadedBy, stillHolding, type Followed, type Saved } from './saved-cursor.ts';
@@ -51,24 +50,19 @@ export class Cursors {
   readonly narrowings = new Map<string, Narrowing>();
   private readonly run: Run;
   private readonly chain: CompiledChain;
+  private readonly kept: KeptCursors | undefined;
   private readonly followers: Follower[] = [];
   private readonly sources = new Map<string, Followed>();
-  private kept?: { position: Json; claim: Json; loads: readonly Load[] };
 
-  private constructor(run: Run, chain: CompiledChain) {
+  private constructor(run: Run, chain: CompiledChain, kept: KeptCursors | undefined) {
     this.run = run;
     this.chain = chain;
+    this.kept = kept;
   }
 
   /** Gives each load that follows a cursor its mark. */
   static async recall(run: Run, chain: CompiledChain, loads: readonly Load[]): Promise<Cursors> {
-    const cursors = new Cursors(run, chain);
-    const keeper = keeperOf(run, chain, run.journal);
-    if (keeper) {
-      const claim = (): Promise<{ position: Json; claim: Json }> =>
-        keeper.transactions.claim(keeper.name, run.job.stream !== undefined);
-      cursors.kept = { ...(await retrying(run.recorder, run.context.signal, claim)), loads };
-    }
+    const cursors = new Cursors(run, chain, await claimKept(run, chain, loads));
     for (const load of loads) {
       const sources = followedInto(run, chain, load);
       for (const source of sources) cursors.sources.set(source.table, source);
@@ -126,7 +120,7 @@ export class Cursors {
       } satisfies CursorMemory;
       position.push({ ...own, cursors: moved });
     }
-    this.carry(position);
+    this.kept?.carry(position);
     for (const { table, label, column } of this.sources.values()) {
       const from = this.narrowings.get(table)?.window?.after?.value ?? null;
       (recorder.report.cursors ??= []).push({ source: label, column, from, to: endOf(table).value });
@@ -140,14 +134,5 @@ export class Cursors {
 
   private followersOf(table: string): Follower[] {
     return this.followers.filter(({ sources }) => sources.some((own) => own.table === table));
-  }
-
-  private carry(position: CursorMemory[]): void {
-    const { claim = null, loads = [] } = this.kept ?? {};
-    for (const load of loads) {
-      if (!load.sink.transactions) continue;
-      load.handle = load.sink.transactions.carrying(load.handle, claim, position);
-      load.staging = load.sink.staging(load.handle);
-    }
   }
 }

@@ -5,6 +5,8 @@ import type { CompiledChain } from '../chain/compile.ts';
 import type { Json, Transactions } from '../contract/index.ts';
 import type { Journal } from '../journal/journal.ts';
 import { cursorMemorySchema, type CursorMemory } from '../journal/memory.ts';
+import { retrying } from '../run/retry.ts';
+import type { Load, Run } from '../run/run-state.ts';
 import type { Workspace } from '../run/workspace.ts';
 import { followedInto, type Planned } from './saved-cursor.ts';
 
@@ -28,6 +30,36 @@ export function keeperOf(
     return { transactions: sink.transactions, name: name.digest('hex').slice(0, 32) };
   }
   return undefined;
+}
+
+export interface KeptCursors {
+  /** As last committed. */
+  position: Json;
+  /** Has the loads' transaction commit this position with its rows. */
+  carry(next: CursorMemory[]): void;
+}
+
+/** Undefined where no sink keeps cursors. */
+export async function claimKept(
+  run: Run,
+  chain: CompiledChain,
+  loads: readonly Load[],
+): Promise<KeptCursors | undefined> {
+  const keeper = keeperOf(run, chain, run.journal);
+  if (!keeper) return undefined;
+  const { position, claim } = await retrying(run.recorder, run.context.signal, () =>
+    keeper.transactions.claim(keeper.name, run.job.stream !== undefined),
+  );
+  return {
+    position,
+    carry(next) {
+      for (const load of loads) {
+        if (!load.sink.transactions) continue;
+        load.handle = load.sink.transactions.carrying(load.handle, claim, next);
+        load.staging = load.sink.staging(load.handle);
+      }
+    },
+  };
 }
 
 /** Of each cursor, the later of the journal's and the kept one. A reset counts as the journal's. */
