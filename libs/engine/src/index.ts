@@ -1,12 +1,11 @@
-export { sinksByFlow } from './chain/flow-steps.ts';
 export type { CursorNames } from './changes/preview.ts';
 export * from './contract/index.ts';
-export { schemaMemorySchema, type SchemaMemory } from './drift/memory.ts';
 export { FolderJournal } from './journal/folder-journal.ts';
 export {
   entrySchema,
   isUnfinished,
   publicationSchema,
+  type Doubt,
   type Entry,
   type Journal,
   type ProcessJournal,
@@ -19,11 +18,12 @@ export { browse } from './run/browse.ts';
 export { checkAgain, type CheckOptions } from './run/check-again.ts';
 export type { RunEvent, RunOptions, StepOptions } from './run/options.ts';
 export { missingInput, previewJob, type LookOptions, type Preview } from './run/preview-job.ts';
-export { previewRows, type RowPreview } from './run/preview-rows.ts';
+export { previewRows } from './run/preview-rows.ts';
 export { rollBackObstacle, rollBackRun, type PublishedLoad } from './run/roll-back.ts';
 export { retryDelay, refusedReport, runJob } from './run/run-job.ts';
 export type { RunPlan } from './run/run-plan.ts';
 export { cleanUpRun, finishRun, planRun, recoverTables, stageSplit } from './run/steps.ts';
+export { sweepWorkFolders } from './run/work-folder.ts';
 export type { StreamEnd, StreamEvent, StreamRunOptions } from './stream/options.ts';
 export { runStream } from './stream/run-stream.ts';
 export type { PlannedTable } from './tables/planned-table.ts';

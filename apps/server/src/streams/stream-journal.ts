@@ -1,5 +1,6 @@
 import {
   isUnfinished,
+  type Doubt,
   type Entry,
   type Json,
   type MemoryKey,
@@ -7,7 +8,6 @@ import {
   type Release,
 } from '@tidegate/engine';
 import type { Database, Db } from '../database/database.ts';
-import type { Failure } from '../runs/run-view.ts';
 import { appenderOf, entryIn, forgetAppend, recall, recordAppend, remember } from '../worker/journal-rows.ts';
 import { TableLocks } from '../worker/table-locks.ts';
 import { outcomeOfDecisions, saveBatch } from './batches.ts';
@@ -74,10 +74,10 @@ export class StreamJournal implements ProcessJournal {
   }
 
   /** The doubt is saved in place of the entry, or the next owner would find neither and read that batch again. */
-  async remove(runId: string, resource: string, doubt?: Failure): Promise<void> {
+  async remove(runId: string, resource: string, doubt?: Doubt): Promise<void> {
     await this.lease.forStream(this.claim, async (work) => {
       await work.db.streamEntry.deleteMany({ where: { resource, runId } });
-      if (doubt) await recordFailure(work, this.claim.taskId, doubt);
+      if (doubt) await recordFailure(work, this.claim.taskId, doubt.failure);
     });
     this.isInDoubt ||= doubt !== undefined;
   }

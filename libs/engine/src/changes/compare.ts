@@ -1,4 +1,5 @@
-import { compareSchema, TidegateError, type CompareOptions } from '@tidegate/job';
+import { TidegateError, type CompareOptions } from '@tidegate/job';
+import type { SourceNode } from '../chain/chain.ts';
 import type { CompiledChain } from '../chain/compile.ts';
 import { compared, notChecked } from '../checks/compare-profiles.ts';
 import {
@@ -27,14 +28,6 @@ export interface Repair {
   /** By table. */
   narrowings: Map<string, Narrowing>;
   targets: Map<Target, { ranges?: KeyRanges; stakes?: Stakes; mark: Mark }>;
-}
-
-/** Set where this run compares key ranges, in place of reading every row or following a cursor. */
-export function comparisonOf({ job }: Pick<Run, 'job'>, chain: CompiledChain): CompareOptions | undefined {
-  const tracked = chain.nodes.flatMap(({ table }) => chain.descriptions.get(table)?.tracking ?? []);
-  const options = tracked.find(({ compare, cursor }) => compare && (job.compare || !cursor))?.compare;
-  const asked = options ?? (job.compare && compareSchema.parse({}));
-  return asked && { ...asked, repair: asked.repair && job.compare !== 'check' };
 }
 
 /** Differences that are about to be repaired are no failed check. */
@@ -73,6 +66,53 @@ function sourceKeyOf(pairs: readonly Pair[]): Measure[] {
   });
 }
 
+interface Outcome {
+  pair: Pair;
+  difference: Difference;
+}
+
+/** Pairs the source with each target that exists. Every target gets its mark. */
+async function pairTargets(
+  run: Run,
+  chain: CompiledChain,
+  [node, source]: [SourceNode, Comparable],
+  targets: readonly Target[],
+  mayBeMissing: boolean,
+): Promise<{ pairs: Pair[]; marked: Repair['targets'] }> {
+  const marked: Repair['targets'] = new Map();
+  const pairs: Pair[] = [];
+  const keeping = targets.filter(({ sink }) => !sink.keepsNothing);
+  for (const target of keeping.length > 0 ? keeping : targets) {
+    refuseIncomparable(target, node, source);
+    marked.set(target, { mark: await cursorMark(run, target) });
+    const pair = await pairWith(run, chain, source, target);
+    if (pair) pairs.push(pair);
+    else if (!mayBeMissing)
+      throw new TidegateError('not_found', `${target.sink.label} does not exist`, { hint: 'Run the job to load it.' });
+  }
+  return { pairs, marked };
+}
+
+function refuseDifferences(outcomes: readonly Outcome[], source: string): void {
+  const first = outcomes.find(({ difference }) => difference.numbers.length > 0);
+  if (!first) return;
+  const { ranges, numbers } = first.difference;
+  throw new TidegateError(
+    'check_failed',
+    `${numbers.length} of the ${ranges} key ranges of ${first.pair.target.sink.label} differ from ${source}`,
+    { hint: 'Nothing was changed. A compare with `repair: true` reloads them.' },
+  );
+}
+
+/** What reloading these ranges, or with none the whole table, puts at risk. Refuses if that is too much. */
+function stakesOf({ pair, difference }: Outcome, numbers: string[] | undefined, options: CompareOptions): Stakes {
+  const { sourceRows, targetRows, surplus, target } = difference;
+  const replaced = numbers?.reduce((rows, at) => rows + (target.get(at)?.rows ?? 0), 0) ?? targetRows;
+  const stakes = { targetRows, keptRows: targetRows - replaced, maxDeleted: options.max_deleted };
+  refuseMassDeletion(pair.target, stakes, sourceRows, surplus);
+  return stakes;
+}
+
 /** Hashes the key ranges of the source and of each target. As a check alone, it throws if any differ. */
 export async function compareRanges(
   run: Run,
@@ -81,47 +121,30 @@ export async function compareRanges(
   options: CompareOptions,
 ): Promise<Repair> {
   const [node, source] = await comparableSource(run, chain);
-  const repair: Repair = { narrowings: new Map(), targets: new Map() };
-  const pairs: Pair[] = [];
-  const keeping = targets.filter(({ sink }) => !sink.keepsNothing);
-  for (const target of keeping.length > 0 ? keeping : targets) {
-    refuseIncomparable(target, node, source);
-    repair.targets.set(target, { mark: await cursorMark(run, target) });
-    const pair = await pairWith(run, chain, source, target);
-    if (pair) pairs.push(pair);
-    else if (!options.repair)
-      throw new TidegateError('not_found', `${target.sink.label} does not exist`, { hint: 'Run the job to load it.' });
-  }
-  if (pairs.length === 0) return repair;
+  const { pairs, marked } = await pairTargets(run, chain, [node, source], targets, options.repair);
+  const narrowings = new Map<string, Narrowing>();
+  if (pairs.length === 0) return { narrowings, targets: marked };
 
   const key = sourceKeyOf(pairs);
   const [cut, found] = await differences(run, source, pairs);
   const numbers = [...new Set(found.flatMap((own) => own.numbers))];
   const isNew = found.some(({ sourceRows, targetRows }) => sourceRows > 0 && targetRows === 0);
-  const isWhole = pairs.length < repair.targets.size || numbers.length > MAX_RELOADED_RANGES || isNew;
-  const repairs = options.repair && (isWhole || numbers.length > 0);
+  const reloadsAll = pairs.length < marked.size || numbers.length > MAX_RELOADED_RANGES || isNew;
+  const repairs = options.repair && (reloadsAll || numbers.length > 0);
   const outcomes = pairs.flatMap((pair, at) => (found[at] ? [{ pair, difference: found[at] }] : []));
   for (const { pair, difference } of outcomes) record(run, pair, difference, repairs);
-  const first = outcomes.find(({ difference }) => difference.numbers.length > 0);
-  if (first && !repairs) {
-    const { ranges, numbers: differing } = first.difference;
-    throw new TidegateError(
-      'check_failed',
-      `${differing.length} of the ${ranges} key ranges of ${first.pair.target.sink.label} differ from ${node.label}`,
-      { hint: 'Nothing was changed. A compare with `repair: true` reloads them.' },
-    );
+  if (!repairs) {
+    refuseDifferences(outcomes, node.label);
+    return { narrowings, targets: new Map() };
   }
-  if (!repairs) return { ...repair, targets: new Map() };
 
-  const reloaded = isWhole ? EVERY_KEY : { cut, numbers };
-  for (const { pair, difference } of outcomes) {
-    const { sourceRows, targetRows, surplus, target } = difference;
-    const replaced = isWhole ? targetRows : numbers.reduce((rows, at) => rows + (target.get(at)?.rows ?? 0), 0);
-    const stakes = { targetRows, keptRows: targetRows - replaced, maxDeleted: options.max_deleted };
-    refuseMassDeletion(pair.target, stakes, sourceRows, surplus);
-    const own = repair.targets.get(pair.target);
-    if (own) repair.targets.set(pair.target, { ...own, stakes, ranges: { ...reloaded, key: pair.key } });
+  const reloaded = reloadsAll ? EVERY_KEY : { cut, numbers };
+  for (const outcome of outcomes) {
+    const { target, key: ownKey } = outcome.pair;
+    const stakes = stakesOf(outcome, reloadsAll ? undefined : numbers, options);
+    const own = marked.get(target);
+    if (own) marked.set(target, { ...own, stakes, ranges: { ...reloaded, key: ownKey } });
   }
-  if (!isWhole) repair.narrowings.set(node.table, { ranges: { ...reloaded, key } });
-  return repair;
+  if (!reloadsAll) narrowings.set(node.table, { ranges: { ...reloaded, key } });
+  return { narrowings, targets: marked };
 }

@@ -3,7 +3,7 @@ import type { CompiledChain } from '../chain/compile.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { CursorMemory } from '../journal/memory.ts';
 import type { Workspace } from '../run/workspace.ts';
-import { comparisonOf } from './compare.ts';
+import { comparisonOf } from './comparing.ts';
 import { cursorKey, readCursors } from './cursor-memory.ts';
 import { keeperOf, withKept } from './kept-cursors.ts';
 import { sharedPosition, type Reader } from './positions.ts';

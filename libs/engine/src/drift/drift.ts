@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { TidegateError, type SchemaChange } from '@tidegate/job';
 import type { CompiledChain } from '../chain/compile.ts';
-import { onlyChecks } from '../changes/check-only.ts';
+import { onlyChecks } from '../changes/comparing.ts';
 import type { Mark } from '../journal/memory.ts';
 import { withLocks } from '../run/locks.ts';
 import { recoverSinks } from '../run/recovery.ts';

@@ -1,41 +1,23 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readlinkSync } from 'node:fs';
-import { mkdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
-import { hostname } from 'node:os';
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, TidegateError } from '@tidegate/job';
+import { TidegateError } from '@tidegate/job';
 import * as z from 'zod';
 import type { Json, Release } from '../contract/index.ts';
-import { codeOf, namesIn, unlessMissing, writeDurably } from './files.ts';
-import { entrySchema, type Entry, type ProcessJournal } from './journal.ts';
-import { memoryKeySchema, type MemoryKey } from './memory.ts';
+import { namesIn, unlessMissing, writeDurably } from './files.ts';
+import { entrySchema, type Doubt, type Entry, type ProcessJournal } from './journal.ts';
+import { LivingRuns, SILENT_FOR_DEAD_MS } from './living-runs.ts';
+import { doubtKey, memoryKeySchema, type MemoryKey } from './memory.ts';
 
-const HEARTBEAT_MS = 5000;
-/** Decides only where the process cannot be asked: on another machine, or once its id has been reused. */
-const SILENT_FOR_DEAD_MS = 120_000;
 /** Long enough for two streams that start at once to settle which of them runs. */
 const OWNER_WAIT_MS = 1000;
 const FORMAT = 1;
 
-const ownerSchema = z.object({ machine: z.string(), pid: z.number() });
 const storedEntrySchema = entrySchema.extend({ format: z.literal(FORMAT) });
 const storedMemorySchema = z.object({ format: z.literal(FORMAT), key: memoryKeySchema, value: z.json() });
 
 const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 32);
-
-/** Containers may share a host name and still not see each other's processes. */
-function thisMachine(): string {
-  return process.platform === 'linux' ? `${hostname()} ${readlinkSync('/proc/self/ns/pid')}` : hostname();
-}
-
-function processExists(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === 'EPERM';
-  }
-}
 
 /**
  * A journal in a local folder, for runs with no server: `alive/RUN`, `entries/RESOURCE/RUN`, `locks/RESOURCE/RUN`,
@@ -43,38 +25,19 @@ function processExists(pid: number): boolean {
  */
 export class FolderJournal implements ProcessJournal {
   private readonly folder: string;
-  private readonly entered = new Set<string>();
+  private readonly living: LivingRuns;
 
   constructor(folder: string) {
     this.folder = folder;
+    this.living = new LivingRuns(join(folder, 'alive'));
   }
 
-  async enter(runId: string): Promise<Release> {
-    const path = join(this.folder, 'alive', runId);
-    try {
-      await writeDurably(path, { machine: thisMachine(), pid: process.pid });
-    } catch (cause) {
-      throw new TidegateError('bad_usage', `the state folder cannot be written: ${messageOf(cause)}`, {
-        hint: 'Name a writable folder with --state, and use the same one for every run.',
-        cause,
-      });
-    }
-    // A missed beat is no failure: the next one follows.
-    const heartbeat = setInterval(
-      () => void utimes(path, new Date(), new Date()).catch(() => {}),
-      HEARTBEAT_MS,
-    ).unref();
-    this.entered.add(runId);
-    return async () => {
-      clearInterval(heartbeat);
-      this.entered.delete(runId);
-      await rm(path, { force: true });
-    };
+  enter(runId: string): Promise<Release> {
+    return this.living.enter(runId);
   }
 
   requireAlive(runId: string): void {
-    if (!existsSync(join(this.folder, 'alive', runId)))
-      throw new Error('it was silent for so long that another process took it for dead');
+    this.living.requireAlive(runId);
   }
 
   async own(resource: string, streamId: string, jobName: string): Promise<{ release: Release; former: string[] }> {
@@ -85,7 +48,7 @@ export class FolderJournal implements ProcessJournal {
     } catch (cause) {
       if (!patience.aborted) throw cause;
       const [holder = streamId] = await namesIn(this.folderOf('locks', resource));
-      const owner = await this.ownerOf(holder);
+      const owner = await this.living.ownerOf(holder);
       const where = owner ? `, as process ${owner.pid} on ${owner.machine.split(' ')[0]}` : '';
       throw new TidegateError('bad_usage', `the stream ${jobName} is running already${where}`, {
         hint: `Stop that one first. If it is paused, or died on another machine, it counts as dead after ${SILENT_FOR_DEAD_MS / 1000} s.`,
@@ -103,7 +66,8 @@ export class FolderJournal implements ProcessJournal {
     return text === undefined ? undefined : this.parseEntry(text, path);
   }
 
-  async remove(runId: string, resource: string): Promise<void> {
+  async remove(runId: string, resource: string, doubt?: Doubt): Promise<void> {
+    if (doubt?.stream !== undefined) await this.remember(doubtKey(doubt.stream), doubt.failure.message);
     await rm(join(this.folderOf('entries', resource), runId), { force: true });
   }
 
@@ -111,7 +75,7 @@ export class FolderJournal implements ProcessJournal {
     const folder = this.folderOf('entries', resource);
     const entries: Entry[] = [];
     for (const runId of await namesIn(folder)) {
-      if (await this.isAlive(runId)) continue;
+      if (await this.living.isAlive(runId)) continue;
       const entry = await this.entryOf(runId, resource);
       if (entry) entries.push(entry);
     }
@@ -128,7 +92,7 @@ export class FolderJournal implements ProcessJournal {
       let isContended = false;
       for (const other of await namesIn(folder)) {
         if (other === runId) continue;
-        if (await this.isAlive(other)) isContended = true;
+        if (await this.living.isAlive(other)) isContended = true;
         else await rm(join(folder, other), { force: true });
       }
       if (!isContended) return release;
@@ -193,24 +157,5 @@ export class FolderJournal implements ProcessJournal {
         cause,
       });
     }
-  }
-
-  private async ownerOf(runId: string): Promise<z.output<typeof ownerSchema> | undefined> {
-    const text = await unlessMissing(readFile(join(this.folder, 'alive', runId), 'utf8'));
-    return text === undefined ? undefined : ownerSchema.parse(JSON.parse(text));
-  }
-
-  /** A run that is taken for dead loses its file first, by which `requireAlive` stops it should it wake up. */
-  private async isAlive(runId: string): Promise<boolean> {
-    const path = join(this.folder, 'alive', runId);
-    const [owner, status] = await Promise.all([this.ownerOf(runId), unlessMissing(stat(path))]);
-    if (owner === undefined || status === undefined) return false;
-    const isHere = owner.machine === thisMachine();
-    const isGone = isHere && !processExists(owner.pid);
-    // After a pause, this process may look before its next beat.
-    const isOwn = isHere && this.entered.has(runId);
-    const isSilent = !isOwn && Date.now() - status.mtimeMs >= SILENT_FOR_DEAD_MS;
-    if (isGone || isSilent) await rm(path, { force: true });
-    return !isGone && !isSilent;
   }
 }

@@ -55,6 +55,13 @@ export const isHalfDone = (entry: Entry | undefined): boolean =>
 /** The run's tables in the sink are still needed. */
 export const isUnfinished = (entry: Entry): boolean => isHalfDone(entry) || entry.publication?.state === 'confirmed';
 
+/** Nobody can tell how much of a decision was done. */
+export interface Doubt {
+  failure: NonNullable<PublicationRecord['failure']>;
+  /** The job's name, if it is a stream. */
+  stream?: string;
+}
+
 /** What outlives a run's process. */
 export interface Journal {
   /** Whose memory it holds, where a job's name does not tell: on a server, the task's id. */
@@ -62,8 +69,8 @@ export interface Journal {
   /** Durable once it resolves. Replaces the entry of the same run and resource. */
   save(entry: Entry): Promise<void>;
   entryOf(runId: string, resource: string): Promise<Entry | undefined>;
-  /** With a `doubt`, its decision is given up, and nobody can tell how much of it was done. */
-  remove(runId: string, resource: string, doubt?: PublicationRecord['failure']): Promise<void>;
+  /** With a `doubt`, its decision is given up. A stream's journal keeps that, and no crash may lose both. */
+  remove(runId: string, resource: string, doubt?: Doubt): Promise<void>;
   /** The entries of runs that are no longer alive, oldest first. */
   abandoned(resource: string): Promise<Entry[]>;
   /** Waits until no other living run holds the resource. The run then holds it until the release or its own end. */

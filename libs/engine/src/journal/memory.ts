@@ -79,3 +79,6 @@ export function resetCursors(
 /** What a publication changes in the job's memory once it is confirmed. A rollback puts `before` back. */
 export const markSchema = z.object({ key: memoryKeySchema, before: json, after: json });
 export type Mark = z.output<typeof markSchema>;
+
+/** Holds the message of the batch that left this stream in doubt. */
+export const doubtKey = (stream: string): MemoryKey => ({ kind: 'doubt', job: stream, resource: '' });

@@ -1,7 +1,7 @@
 import { TidegateError, type Job, type RunReport } from '@tidegate/job';
 import { isVolatile } from '../chain/chain.ts';
 import { describeFor } from '../chain/describe.ts';
-import { comparisonOf } from '../changes/compare.ts';
+import { comparisonOf } from '../changes/comparing.ts';
 import { followedBy } from '../changes/saved-cursor.ts';
 import { compareResults, countExpectation, type Expectation } from '../checks/check-sql.ts';
 import { compareLive } from '../checks/compare-live.ts';
@@ -18,7 +18,10 @@ import { retrying } from './retry.ts';
 import { takeStep, targetsByFlow, type Run } from './run-state.ts';
 import { lessRejects } from './source-rejects.ts';
 import { forEachSplit, measureSplit } from './stage-step.ts';
-import { refuseMismatch, sourceExpectations, statedRows, verifyIntake } from './verify-step.ts';
+import { refuseMismatch } from '../checks/refuse-mismatch.ts';
+import { sourceExpectations } from './expectations.ts';
+import { verifyIntake } from './verify-intake.ts';
+import { statedRows } from './verify-step.ts';
 import { itemAt, type Target } from './workspace.ts';
 
 export interface CheckOptions extends StepOptions {

@@ -3,12 +3,11 @@ import { compareResults } from '../checks/check-sql.ts';
 import { compared, notChecked, type Finding } from '../checks/compare-profiles.ts';
 import { type Publication, PublicationRefused, type Sink } from '../contract/index.ts';
 import type { PublicationRecord } from '../journal/journal.ts';
-import { rememberDoubt } from '../stream/doubt.ts';
 import { FencedOut } from './fence.ts';
 import { advanceMarks, takeBackMarks } from './marks.ts';
 import { retrying } from './retry.ts';
 import type { Run } from './run-state.ts';
-import { refuseMismatch } from './verify-step.ts';
+import { refuseMismatch } from '../checks/refuse-mismatch.ts';
 
 /** A saved decision, this run's or a dead one's. */
 export interface Decided {
@@ -54,8 +53,8 @@ async function forward<T>(
     if (cause instanceof TidegateError && cause.code === 'publish_uncertain') {
       // No later run could tell more, so it is said once, and the staged rows stay for the operator.
       const { code, message, hint } = run.recorder.masked(cause);
-      if (run.job.stream) await rememberDoubt(run.journal, run.job, message);
-      await run.journal.remove(runId, sink.identity, { code, message, hint });
+      const stream = run.job.stream && run.job.name;
+      await run.journal.remove(runId, sink.identity, { failure: { code, message, hint }, stream });
       throw cause;
     }
     throw new PublicationPending(

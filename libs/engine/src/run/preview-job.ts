@@ -2,8 +2,7 @@ import { newRunId, type Job, type StreamOptions, type TidegateError } from '@tid
 import { compileChain, type CompiledChain } from '../chain/compile.ts';
 import { describeFor, describeOutput } from '../chain/describe.ts';
 import { compilingBySample } from '../chain/sample.ts';
-import { onlyChecks } from '../changes/check-only.ts';
-import { comparisonOf } from '../changes/compare.ts';
+import { comparisonOf, onlyChecks } from '../changes/comparing.ts';
 import { previewChanges, type CursorNames } from '../changes/preview.ts';
 import { refuseWindowAsWhole } from '../changes/window-as-whole.ts';
 import { allFinished } from '../contract/all-finished.ts';

@@ -1,113 +1,29 @@
-import { messageOf, TABLE_PLACEHOLDER, TidegateError, type Check } from '@tidegate/job';
-import { inputsOf, outputOf, runsSql, upstreamOf } from '../chain/chain.ts';
-import { compareReadings, together, type Reading } from '../chain/readings.ts';
-import { compareResults, countExpectation, type Expectation } from '../checks/check-sql.ts';
+import { messageOf, TABLE_PLACEHOLDER } from '@tidegate/job';
+import { outputOf, upstreamOf } from '../chain/chain.ts';
+import { compareResults } from '../checks/check-sql.ts';
 import { compareHashes, compareProfiles, notChecked, type Finding } from '../checks/compare-profiles.ts';
 import { filledNullsNote } from '../checks/filled-nulls.ts';
+import { refuseMismatch } from '../checks/refuse-mismatch.ts';
 import { expectedProfile } from '../checks/source-profile.ts';
 import { BUILT_ROWS, leavesOf, mergeProfiles, type Profile } from '../contract/index.ts';
 import type { PublicationRecord } from '../journal/journal.ts';
 import { contentKeys } from './append-guard.ts';
 import { sampleDifferingRows } from './differing-rows.ts';
 import { judgeEmptiness } from './empty-load.ts';
+import { expectationsOf } from './expectations.ts';
 import { retrying } from './retry.ts';
 import type { Flow, Load, Pinned, Run } from './run-state.ts';
 import { lessRejects } from './source-rejects.ts';
 import type { StagedSplit } from './stage-step.ts';
 import { settleBounds } from './unsure-bounds.ts';
-import type { Target } from './workspace.ts';
+import { verifyIntake, type Intake } from './verify-intake.ts';
 
 export interface VerifiedLoad extends Load, Pick<PublicationRecord, 'expectations' | 'rows' | 'checks'> {}
-
-const RUN_AGAIN =
-  'Run the job again; if the source was not changing meanwhile, set verify: full to see the rows that differ.';
-
-export function refuseMismatch(findings: readonly Finding[], table: string, outcome: string, advice = RUN_AGAIN): void {
-  const mismatches = findings.filter(({ status }) => status === 'mismatched');
-  const [first] = mismatches;
-  if (!first) return;
-  const why = first.source === first.target && first.reason ? ` (${first.reason})` : '';
-  const more = mismatches.length > 1 ? `, and ${mismatches.length - 1} more did not match` : '';
-  throw new TidegateError(
-    'check_failed',
-    `the check "${first.name}" of ${table} expected ${first.source} but found ${first.target}${why}${more}`,
-    {
-      hint: `${outcome} ${first.name.startsWith('check_sql') ? 'Check that the query covers exactly the rows of this run.' : advice}`,
-    },
-  );
-}
-
-async function askSource(
-  { sources }: Run,
-  { sourceAt }: Target,
-  check: { source: string; target: string; tolerance: string },
-): Promise<Expectation> {
-  const source = await sources.get(sourceAt);
-  if (!source.query) throw new Error('planning let through a check_sql that the source cannot answer');
-  return { sql: check.target, rows: await source.query(check.source), tolerance: check.tolerance, merged: false };
-}
-
-/** The `check_sql` that has a `source` query, with the source's answers. */
-export async function sourceExpectations(run: Run, target: Target): Promise<Expectation[]> {
-  const expectations: Expectation[] = [];
-  for (const check of target.options.check_sql)
-    if (typeof check !== 'string') expectations.push(await askSource(run, target, check));
-  return expectations;
-}
-
-async function expectationsOf(run: Run, load: Load, stagedRows: number): Promise<Expectation[]> {
-  const expectations: Expectation[] = [];
-  for (const check of load.options.check_sql) {
-    if (load.repair && typeof check === 'string') continue;
-    expectations.push(
-      typeof check === 'string'
-        ? countExpectation(check, stagedRows, await load.staging.mergedRows())
-        : await askSource(run, load, check),
-    );
-  }
-  return expectations;
-}
 
 /** A source's rows are read once, so only its first load counts them. */
 export function countRows({ recorder }: Run, rows: PublicationRecord['rows'], isFirstLoad: boolean): void {
   if (isFirstLoad) recorder.report.rows.read += rows.read;
   recorder.report.rows.rejected += rows.rejected;
-}
-
-/** What the sources of a flow gave. */
-export interface Intake {
-  /** Undefined where no SQL runs, so that the loads' own figures are the source's. */
-  rows?: number;
-  /** By table. */
-  found?: Map<string, Profile>;
-  checks: Check[];
-}
-
-/** Compares what each source states with what reached the transforms. */
-export function verifyIntake(
-  { recorder }: Run,
-  { chain, rows }: Pinned,
-  readings: readonly Reading[],
-  outcome: string,
-): Intake {
-  if (!runsSql(chain)) return { checks: [] };
-  const found = new Map<string, Profile>();
-  const checks = chain.nodes.flatMap((node) => {
-    if (node.kind !== 'source') return [];
-    const own = readings.filter(({ table }) => table === node.table);
-    found.set(
-      node.table,
-      together(
-        node,
-        own.map((reading) => reading.found),
-      ),
-    );
-    const findings = compareReadings(node, own, rows[node.table]);
-    const recorded = recorder.checks(node.label, findings);
-    refuseMismatch(findings, node.label, outcome, 'Run the job again, and check the source if this comes back.');
-    return recorded;
-  });
-  return { rows: inputsOf(chain).reduce((sum, { table }) => sum + (found.get(table)?.rows ?? 0), 0), found, checks };
 }
 
 /** The rows that an output must have: a server's own count outranks its splits'. */

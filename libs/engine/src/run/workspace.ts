@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { TidegateError, type Job, type SinkOptions } from '@tidegate/job';
-import { sinksByFlow, whatNeedsParquet } from '../chain/flow-steps.ts';
+import { whatNeedsParquet } from '../chain/flow-steps.ts';
 import type { Sandbox } from '../chain/sandbox.ts';
 import { Sandboxes } from '../chain/sandboxes.ts';
 import {
@@ -18,6 +18,8 @@ import { declaredColumnsFor, recordLimitsFor } from './declared-columns.ts';
 import { fencedLimits, stickyFence } from './fence.ts';
 import type { StepOptions } from './options.ts';
 import type { Recorder } from './recorder.ts';
+import { refuseSeveralTransactions, refuseSharedTable } from './sink-clashes.ts';
+import { Sources } from './sources.ts';
 import { createWorkFolder, removeWorkFolders } from './work-folder.ts';
 
 /** Each split in flight costs the sink its size in memory, several times over. */
@@ -64,40 +66,6 @@ export type WorkspaceOptions = Omit<StepOptions, 'journal'> & {
   batch?: StreamBatch;
 };
 
-/** A datasource may allow a single session, so asking for one source closes the others, unless all are kept. */
-class Sources {
-  private readonly opened = new Map<number, Promise<Source>>();
-  private readonly open: (at: number, sampleRows?: number) => Promise<Source>;
-  private readonly keepsOpen: boolean;
-
-  constructor(open: (at: number, sampleRows?: number) => Promise<Source>, keepsOpen: boolean) {
-    this.open = open;
-    this.keepsOpen = keepsOpen;
-  }
-
-  get(at: number): Promise<Source> {
-    const source = this.opened.get(at) ?? this.release().then(() => this.open(at));
-    this.opened.set(at, source);
-    return source;
-  }
-
-  /** Another instance, which gives about this many rows. The caller closes it. */
-  openSample(at: number, rows: number): Promise<Source> {
-    return this.open(at, rows);
-  }
-
-  /** Gives up the sessions, before a wait. */
-  async release(): Promise<void> {
-    if (!this.keepsOpen) await this.close();
-  }
-
-  async close(): Promise<void> {
-    const sources = [...this.opened.values()];
-    this.opened.clear();
-    await Promise.allSettled(sources.map(async (source) => (await source).close()));
-  }
-}
-
 export function connectorOf<T extends { type: string }>(connectors: readonly T[], type: string): T {
   const connector = connectors.find((candidate) => candidate.type === type);
   if (!connector) throw new Error(`the job was read with other connectors: there is no ${type}`);
@@ -108,31 +76,6 @@ export function itemAt<T>(items: readonly T[], at: number): T {
   const item = items[at];
   if (item === undefined) throw new Error('the plan was made for another job');
   return item;
-}
-
-function refuseSharedTable(targets: readonly Target[]): void {
-  const twice = targets.find(
-    ({ sink, at }) => targets.findIndex((other) => other.sink.identity === sink.identity) < at,
-  );
-  if (twice) {
-    throw new TidegateError('bad_job', `two sinks write to ${twice.sink.label}`, {
-      hint: 'Use one sink for the table, or one job for each load.',
-    });
-  }
-}
-
-/** Of two transactions, one could be committed for good and the other fail. */
-function refuseSeveralTransactions(job: Job, targets: readonly Target[]): void {
-  const [first, ...rest] = targets.filter(({ sink }) => sink.transactions);
-  if (!first) return;
-  const flow = sinksByFlow(job).find((places) => places.includes(first.at));
-  const apart = rest.find(
-    ({ sink, at }) => sink.transactions?.session !== first.sink.transactions?.session || !flow?.includes(at),
-  );
-  if (!apart) return;
-  throw new TidegateError('unsupported', `${first.sink.label} and ${apart.sink.label} cannot share one transaction`, {
-    hint: 'Give them the same connection and source, or use one job for each.',
-  });
 }
 
 /** Opens a private folder and the job's connectors for `work`, and closes them whatever happens. */

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { jobOfTable, type TableSetJob } from '@tidegate/job';
-import { onlyChecks } from '../changes/check-only.ts';
+import { onlyChecks } from '../changes/comparing.ts';
 import type { StepOptions } from '../run/options.ts';
 import { look } from '../run/preview-job.ts';
 import { connectorOf, itemAt } from '../run/workspace.ts';
