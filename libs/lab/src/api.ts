@@ -12,7 +12,7 @@ import { missingToolsAdvice } from './toolchains/tool.ts';
 /** How the test setup tells its workers which run they belong to. */
 export const TEST_RUN_VARIABLE = 'TIDEGATE_LAB_TEST_RUN';
 
-async function addressOf(
+export async function addressOf(
   server: ServerDefinition,
   name: string,
   user = process.env[TEST_RUN_VARIABLE],

@@ -12,6 +12,11 @@ export interface Command {
   account?: { uid: number; gid: number };
 }
 
+export const withEnv = (command: Command, env: NodeJS.ProcessEnv): Command => ({
+  ...command,
+  env: { ...command.env, ...env },
+});
+
 export function printedBy(
   { program, args, env, account }: Command,
   cwd?: string,

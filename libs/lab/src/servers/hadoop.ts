@@ -45,10 +45,11 @@ export async function configureHdfs(
   { instance }: StartContext,
   fileSystem: string,
   nameNodes: HadoopSettings,
+  core: HadoopSettings = {},
 ): Promise<void> {
   await writeFiles(instance.path('conf'), {
     'log4j.properties': LOGGING,
-    'core-site.xml': hadoopSite({ 'fs.defaultFS': fileSystem, 'hadoop.tmp.dir': instance.path('data') }),
+    'core-site.xml': hadoopSite({ 'fs.defaultFS': fileSystem, 'hadoop.tmp.dir': instance.path('data'), ...core }),
     'hdfs-site.xml': hadoopSite({
       'dfs.replication': 1,
       'dfs.heartbeat.interval': 1,

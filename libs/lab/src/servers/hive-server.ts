@@ -46,12 +46,16 @@ const TEZ_IN_PROCESS: HadoopSettings = {
 };
 
 /** Prepares a HiveServer2 with its own metastore and a local warehouse, and returns the command that runs it. */
-export async function configureHive({ instance, home }: StartContext, settings: HadoopSettings): Promise<Command> {
+export async function configureHive(
+  { instance, home }: StartContext,
+  settings: HadoopSettings,
+  core: HadoopSettings = {},
+): Promise<Command> {
   await mkdir(instance.path('tmp'));
   await cp(join(home, METASTORE), instance.path(METASTORE), { recursive: true });
   await writeFiles(instance.path('conf'), {
     'hive-log4j2.properties': LOGGING,
-    'core-site.xml': hadoopSite({ 'fs.defaultFS': 'file:///', 'hadoop.tmp.dir': instance.path('tmp') }),
+    'core-site.xml': hadoopSite({ 'fs.defaultFS': 'file:///', 'hadoop.tmp.dir': instance.path('tmp'), ...core }),
     'tez-site.xml': hadoopSite({ ...TEZ_IN_PROCESS, 'tez.staging-dir': instance.path('tmp', 'tez') }),
     'hive-site.xml': hadoopSite({
       ...HIVE_SETTINGS,

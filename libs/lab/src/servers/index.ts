@@ -3,12 +3,15 @@ import { LabError } from '../errors.ts';
 import { clickhouse } from './clickhouse.ts';
 import { cluster } from './cluster.ts';
 import { hdfsHa } from './hdfs-ha.ts';
+import { hdfsKerberos } from './hdfs-kerberos.ts';
 import { hdfs } from './hdfs.ts';
 import { hiveHttp } from './hive-http.ts';
+import { hiveKerberos, hiveKerberosConf, hiveKerberosHttp } from './hive-kerberos.ts';
 import { hiveNosasl } from './hive-nosasl.ts';
 import { hiveSecure } from './hive-secure.ts';
 import { hive } from './hive.ts';
 import { kafka } from './kafka.ts';
+import { kdc } from './kdc.ts';
 import { kudu } from './kudu.ts';
 import { mysql } from './mysql.ts';
 import { oracle } from './oracle.ts';
@@ -28,6 +31,11 @@ export const SERVERS = [
   hiveSecure,
   hiveNosasl,
   hiveHttp,
+  kdc,
+  hdfsKerberos,
+  hiveKerberos,
+  hiveKerberosHttp,
+  hiveKerberosConf,
   redis,
   s3,
   mysql,

@@ -28,7 +28,7 @@ async function folderOf(program: string, root: string, path: string[] = []): Pro
 const installedFolder = (program: string): Promise<string | undefined> =>
   folderOf(program, '/', process.env.PATH?.split(delimiter));
 
-async function unpack(home: string, packages: string[]): Promise<void> {
+export async function unpack(home: string, packages: string[]): Promise<void> {
   const [lists, cache] = [join(home, 'apt/lists'), join(home, 'apt/cache')];
   const archives = join(cache, 'archives');
   for (const folder of [lists, archives]) await mkdir(join(folder, 'partial'), { recursive: true });
