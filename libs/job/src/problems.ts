@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { JobDocument, Path, Problem } from './document.ts';
 import { suggestName } from './suggest.ts';
 
-const SEE_REFERENCE = 'docs/jobs.md and docs/tasks.md list every option.';
+const SEE_REFERENCE = 'docs/connectors.md, docs/jobs.md and docs/tasks.md list every option.';
 
 /** The schemas that `schema` may hand a value to, itself included. */
 function alternatives(schema: z.core.$ZodType): z.core.$ZodType[] {

@@ -5,6 +5,7 @@ import type { Job, RawStep, StepDefinitions } from './job.ts';
 import { ParameterError } from './parameter-error.ts';
 import { validate } from './problems.ts';
 import { suggestName } from './suggest.ts';
+import { isTaskOnlyOption } from './task/settings.ts';
 import { dayParameters, givenScheduledTime, systemParameters, timeIn } from './time-parameters.ts';
 
 export interface JobInput {
@@ -68,9 +69,18 @@ class JobFileReader extends JobReader {
   }
 }
 
+function refuseTask(document: JobDocument): void {
+  const option = Object.keys(document.value ?? {}).find(isTaskOnlyOption);
+  if (option === undefined) return;
+  const hint = 'Save the file on a server with `tidegate apply`, or remove the option to run it here.';
+  throw document.refuse([{ path: [option], message: "is an option of a server's task", hint }]);
+}
+
 /** Reads a YAML or JSON job, fills its parameters and validates each step with its connector's schema. */
 export function readJob(input: JobInput, definitions: StepDefinitions): Job {
-  return readJobDocument(readDocument(input.text, input.fileName), input, definitions);
+  const document = readDocument(input.text, input.fileName);
+  refuseTask(document);
+  return readJobDocument(document, input, definitions);
 }
 
 /** The same for a job that was made from another kind of file, whose `document` knows the lines. */

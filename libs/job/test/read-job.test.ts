@@ -21,6 +21,15 @@ const queryOf = (query: string, parameters: object) =>
   (read(job({ source: `query: ${JSON.stringify(query)}` }), { parameters }).sources[0].config as { query: string })
     .query;
 
+test('a task that is run as a job is told to go to a server', () => {
+  expect(() => read(job({ top: "schedule: { cron: '30 2 * * *' }" }))).toThrow(
+    expect.objectContaining({
+      message: "job.yaml:1:1: schedule: is an option of a server's task",
+      hint: expect.stringContaining('tidegate apply'),
+    }),
+  );
+});
+
 test.each([
   ['asia/shanghai', 'Asia/Shanghai'],
   ['AMERICA/NEW_YORK', 'America/New_York'],

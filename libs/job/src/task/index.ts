@@ -10,6 +10,7 @@ export {
   type DraftPart,
   type TaskSchedule,
   type TaskSettings,
+  isTaskOnlyOption,
 } from './settings.ts';
 export { UNCONNECTED_TYPES, type TaskStep, type TaskSteps } from './steps.ts';
 export { RUN_SETTINGS } from './streaming.ts';
