@@ -1,5 +1,6 @@
 import { TidegateError } from '@tidegate/job';
 import * as z from 'zod';
+import { accountOptions, checkAccount } from '../kerberos/options.ts';
 import { parseLocation, staysBelowRoot } from './location.ts';
 
 /** A parameter's value arrives as text. */
@@ -44,14 +45,18 @@ export const fileConnectionSchema = z.preprocess(
     .strictObject({
       root: z.string().min(1).describe('A folder: local, file://, webhdfs://, swebhdfs://, hdfs:// or s3://.'),
       webhdfs: webhdfsSchema,
+      ...accountOptions,
       ...s3Options,
     })
+    .superRefine(checkAccount)
     .superRefine((connection, context) => {
       try {
-        const { bucket } = parseLocation(connection.root, connection.webhdfs);
+        const { bucket, hdfs } = parseLocation(connection.root, connection.webhdfs);
         for (const [option, value] of Object.entries(connection)) {
           if (bucket === undefined && option in s3Options && value)
             context.addIssue({ code: 'custom', path: [option], message: 'applies only to an s3:// root' });
+          if (!hdfs && option in accountOptions && value)
+            context.addIssue({ code: 'custom', path: [option], message: 'applies only to a root on HDFS' });
         }
       } catch (error) {
         if (!(error instanceof TidegateError)) throw error;

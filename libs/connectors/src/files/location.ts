@@ -1,7 +1,7 @@
 import { userInfo } from 'node:os';
 import { posix, resolve } from 'node:path';
 import { TidegateError } from '@tidegate/job';
-import type { WebHdfsOptions } from './webhdfs-client.ts';
+import type { WebHdfsOptions } from './webhdfs-sender.ts';
 
 export interface Location {
   /** Absolute. */

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { RunContext } from '@tidegate/engine/contract';
+import { accountOf } from '../kerberos/options.ts';
 import { pathGuard } from '../shared/limits.ts';
 import type { Place } from './connection.ts';
 import { localStore } from './local-store.ts';
@@ -18,7 +19,7 @@ export function openStore(
   const location = connection ? parseLocation(connection.root, connection.webhdfs) : parseLocation(path, webhdfs);
   const { hdfs, bucket } = location;
   const root = connection ? posix.resolve(location.root, path) : location.root;
-  if (hdfs) return { store: webHdfsStore({ ...hdfs, limits }, signal), root };
+  if (hdfs) return { store: webHdfsStore({ ...hdfs, kerberos: accountOf(connection ?? {}), limits }, signal), root };
   if (bucket !== undefined) return { store: s3Store({ ...connection, bucket, limits }, signal), root };
   return { store: localStore(pathGuard(limits, connection && location.root)), root };
 }

@@ -2,7 +2,8 @@ import { posix } from 'node:path';
 import { TidegateError } from '@tidegate/job';
 import * as z from 'zod';
 import type { AccessControl } from './types.ts';
-import { bodyOf, type WebHdfsClient } from './webhdfs-client.ts';
+import type { WebHdfsClient } from './webhdfs-client.ts';
+import { bodyOf } from './webhdfs-errors.ts';
 
 const statusSchema = z.object({
   FileStatus: z.object({ permission: z.string(), group: z.string(), aclBit: z.boolean().optional() }),

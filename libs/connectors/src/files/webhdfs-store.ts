@@ -9,7 +9,9 @@ import { ChecksummedFile } from './hdfs-checksum.ts';
 import { holdsSameBytes } from './same-bytes.ts';
 import type { FileEntry, WritableStore } from './types.ts';
 import { webHdfsAccess } from './webhdfs-access.ts';
-import { bodyOf, type Call, parseJson, webHdfsClient, type WebHdfsOptions } from './webhdfs-client.ts';
+import { webHdfsClient } from './webhdfs-client.ts';
+import { bodyOf, parseJson } from './webhdfs-errors.ts';
+import type { Call, WebHdfsOptions } from './webhdfs-sender.ts';
 
 const listingSchema = z.object({
   FileStatuses: z.object({

@@ -1,5 +1,7 @@
+import { userInfo } from 'node:os';
 import { suggestName } from '@tidegate/job';
 import * as z from 'zod';
+import { accountOptions, checkAccount, servicePrincipalSchema } from '../kerberos/options.ts';
 
 const flag = z.union([z.boolean(), z.stringbool()], { error: 'expected true or false' });
 const HOST = String.raw`(?:[\w.-]+|\[[\da-fA-F:.]+\])`;
@@ -12,7 +14,12 @@ const nameNodes = z.preprocess(
 const options = {
   user: z.string().min(1).optional().describe('The account, for HiveServer2 and for WebHDFS.'),
   password: z.string().optional().describe('For LDAP or custom authentication.'),
-  auth: z.enum(['plain', 'nosasl']).default('plain').describe('`plain` suits the server modes NONE, LDAP and CUSTOM.'),
+  auth: z
+    .enum(['plain', 'nosasl', 'kerberos'])
+    .default('plain')
+    .describe('`plain` suits the server modes NONE, LDAP and CUSTOM.'),
+  principal: servicePrincipalSchema,
+  ...accountOptions,
   transport: z.enum(['binary', 'http']).default('binary').describe('As in hive.server2.transport.mode.'),
   http_path: z.string().default('cliservice').describe('The path of the HTTP endpoint.'),
   tls: flag.default(false).describe('Connects to HiveServer2 with TLS and checks its certificate.'),
@@ -35,15 +42,15 @@ const fieldsSchema = z
   })
   .refine((fields) => fields.auth !== 'nosasl' || fields.transport === 'http' || !fields.password, {
     error: 'auth=nosasl checks no password: remove one of them',
-  });
+  })
+  .superRefine(checkAccount)
+  .overwrite((fields) => (fields.principal === undefined ? fields : { ...fields, auth: 'kerberos' as const }));
 
 /** `product` names another server that speaks the protocol, in errors. */
 export type HiveConnection = z.output<typeof fieldsSchema> & { product?: 'Impala' };
 
 const JDBC_OPTIONS: Record<string, string> = { transportMode: 'transport', httpPath: 'http_path', ssl: 'tls' };
-const KERBEROS = 'Kerberos is not supported: use an account with LDAP or no authentication';
 const JDBC_REFUSALS: Record<string, string> = {
-  principal: KERBEROS,
   servicediscoverymode: 'ZooKeeper discovery is not supported: give the host and port of one HiveServer2',
   ssltruststore: 'Java trust stores cannot be read: export the certificate as PEM and name it in ca_file',
 };
@@ -86,7 +93,6 @@ function fieldsOfUrl(url: string): Record<string, string> {
     fields[name] = isJdbc ? text : decode(text);
   }
   for (const name of ['auth', 'transport']) if (fields[name]) fields[name] = fields[name].toLowerCase();
-  if (fields.auth === 'kerberos') throw new Error(KERBEROS);
   if (fields.auth === 'ldap' || fields.auth === 'none') fields.auth = 'plain';
   return fields;
 }
@@ -117,6 +123,8 @@ export function hostnameOf(host: string): string {
   return host.replace(/^\[(.*)\]$/, '$1');
 }
 
-export function userOf(connection: HiveConnection): string {
-  return connection.user ?? 'anonymous';
+/** With Kerberos the ticket decides who is signed in, and this is the name that Hadoop usually makes of it. */
+export function userOf({ user, auth, kerberos_principal }: HiveConnection): string {
+  const account = kerberos_principal?.replace(/[/@].*/, '');
+  return auth === 'kerberos' ? (account ?? user ?? userInfo().username) : (user ?? account ?? 'anonymous');
 }

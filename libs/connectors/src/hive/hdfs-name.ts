@@ -1,7 +1,6 @@
 import { lookup } from 'node:dns/promises';
-import http from 'node:http';
-import type { WebHdfsOptions } from '../files/webhdfs-client.ts';
-import { guardAgent, isGuardRefusal } from '../shared/limits.ts';
+import { webHdfsSender, type WebHdfsOptions } from '../files/webhdfs-sender.ts';
+import { isGuardRefusal } from '../shared/limits.ts';
 import { hostnameOf } from './connection.ts';
 
 const DEFAULT_RPC_PORT = '8020';
@@ -11,30 +10,18 @@ const ANSWER_MS = 20_000;
  * The NAME in `hdfs://NAME/` of the cluster behind WebHDFS: its nameservice, or its NameNode's RPC address. A NameNode
  * states it in each redirect to a DataNode, which is not followed here. Undefined if none says.
  */
-export async function askHdfsName(
-  { nameNodes, user, tls, ca, limits }: WebHdfsOptions,
-  signal: AbortSignal,
-): Promise<string | undefined> {
-  const client = tls ? await import('node:https') : http;
-  const query = new URLSearchParams({ op: 'GETFILECHECKSUM', 'user.name': user }).toString();
+export async function askHdfsName(options: WebHdfsOptions, signal: AbortSignal): Promise<string | undefined> {
+  const { toNameNode } = webHdfsSender({ ...options, idleMs: ANSWER_MS });
   const answered = new AbortController();
-  const ask = (nameNode: string): Promise<string> =>
-    new Promise((resolve, reject) => {
-      const agent = guardAgent(new client.Agent({ ca }), limits);
-      const options = { agent, signal: AbortSignal.any([signal, answered.signal]), timeout: ANSWER_MS };
-      const request = client.get(
-        `${tls ? 'https' : 'http'}://${nameNode}/webhdfs/v1/?${query}`,
-        options,
-        (response) => {
-          response.destroy();
-          const name = URL.parse(response.headers.location ?? '')?.searchParams.get('namenoderpcaddress');
-          if (name) resolve(name);
-          else reject(new Error('no redirect'));
-        },
-      );
-      request.on('timeout', () => request.destroy()).on('error', reject);
-    });
-  const name = await Promise.any(nameNodes.map(ask)).catch(({ errors }: AggregateError) => {
+  const call = { path: '/', query: { op: 'GETFILECHECKSUM' }, signal: AbortSignal.any([signal, answered.signal]) };
+  async function ask(nameNode: string): Promise<string> {
+    const response = await toNameNode(nameNode, { method: 'GET', ...call });
+    response.destroy();
+    const name = URL.parse(response.headers.location ?? '')?.searchParams.get('namenoderpcaddress');
+    if (!name) throw new Error('no redirect');
+    return name;
+  }
+  const name = await Promise.any(options.nameNodes.map(ask)).catch(({ errors }: AggregateError) => {
     const refusal = (errors as unknown[]).find(isGuardRefusal);
     if (refusal) throw refusal;
     return undefined;

@@ -4,8 +4,10 @@ import type { Limits } from '@tidegate/engine/contract';
 import { TidegateError } from '@tidegate/job';
 import { localStore } from '../files/local-store.ts';
 import type { FileEntry, FileStore, WritableStore } from '../files/types.ts';
-import type { WebHdfsOptions } from '../files/webhdfs-client.ts';
+import type { WebHdfsOptions } from '../files/webhdfs-sender.ts';
 import { webHdfsStore } from '../files/webhdfs-store.ts';
+import { NoAccount, SignInFailed } from '../kerberos/errors.ts';
+import { accountOf } from '../kerberos/options.ts';
 import { isGuardRefusal, pathGuard, readAuthorities } from '../shared/limits.ts';
 import { type HiveConnection, userOf } from './connection.ts';
 import { askHdfsName, isSameHdfs } from './hdfs-name.ts';
@@ -22,7 +24,10 @@ export interface Place {
 
 /** Whether a server or a file system refused the account. */
 export const isDenied = (error: unknown): error is TidegateError =>
-  error instanceof TidegateError && error.code === 'access_denied' && !isGuardRefusal(error);
+  error instanceof TidegateError &&
+  error.code === 'access_denied' &&
+  !(error instanceof SignInFailed) &&
+  !isGuardRefusal(error);
 
 /** A folder may be open to listing while its files are closed. Throws `access_denied` then. */
 export async function tryReading(store: FileStore, file: Pick<FileEntry, 'path'>): Promise<void> {
@@ -68,11 +73,12 @@ export class Storage {
     const name = await (this.#hdfsName ??= this.#askName());
     if (name === undefined) {
       // A WebHDFS that is down or mistyped is an error, and no reason to take a slower route.
-      await (
-        await this.store('hdfs')
-      )
-        .list('/')
-        .catch((error: unknown) => (isDenied(error) ? [] : Promise.reject(error as Error)));
+      try {
+        await (await this.store('hdfs')).list('/');
+      } catch (error) {
+        if (!isDenied(error)) throw error;
+        if (error instanceof NoAccount) return error.message.replace(/\.$/, '');
+      }
       return 'WebHDFS does not say which HDFS it serves (state that in `hdfs_name`)';
     }
     const isOurs = this.#verdicts.get(authority) ?? isSameHdfs(authority || name, name);
@@ -104,6 +110,7 @@ export class Storage {
     return {
       nameNodes: connection.webhdfs ?? [],
       user: userOf(connection),
+      kerberos: accountOf(connection),
       tls,
       ca: await readAuthorities(connection, this.#limits),
       limits: this.#limits,

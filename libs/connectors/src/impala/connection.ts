@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { isPlainName } from '../hive/sql-text.ts';
+import { accountOptions, checkAccount, servicePrincipalSchema } from '../kerberos/options.ts';
 import { urlOrFields } from '../shared/url-or-fields.ts';
 import { connectionFields, switchSchema } from '../sql/connection.ts';
 
@@ -17,9 +18,11 @@ const fieldsSchema = z
       .default('default')
       .describe('Where names without a database are looked up.'),
     auth: z
-      .enum(['plain', 'nosasl'], { error: 'expected plain or nosasl; Kerberos is not supported' })
+      .enum(['plain', 'nosasl', 'kerberos'])
       .optional()
       .describe('`plain` with a password. Without one, both are tried.'),
+    principal: servicePrincipalSchema,
+    ...accountOptions,
     transport: z.enum(['binary', 'http']).default('binary').describe('Thrift on a socket, or over HTTP.'),
     http_path: z.string().default('cliservice').describe('The path of the HTTP endpoint.'),
     pool: z
@@ -37,7 +40,12 @@ const fieldsSchema = z
     ({ auth, transport, password }) => auth !== 'nosasl' || transport === 'http' || !password,
     'auth=nosasl checks no password: remove one of them',
   )
-  .overwrite((fields) => ({ ...fields, port: fields.port ?? PORTS[fields.transport] }));
+  .superRefine(checkAccount)
+  .overwrite((fields) => ({
+    ...fields,
+    port: fields.port ?? PORTS[fields.transport],
+    ...((fields.principal ?? fields.kerberos_principal) !== undefined && { auth: 'kerberos' as const }),
+  }));
 
 export type ImpalaConnection = z.output<typeof fieldsSchema> & { port: number };
 
@@ -53,9 +61,11 @@ const JDBC_OPTIONS: Record<string, string> = {
   request_pool: 'pool',
   authmech: 'auth',
   auth: 'auth',
-  principal: 'auth',
+  principal: 'principal',
+  kerberos_principal: 'kerberos_principal',
+  keytab_file: 'keytab_file',
 };
-const JDBC_AUTH: Record<string, string> = { 0: 'nosasl', 2: 'plain', 3: 'plain', nosasl: 'nosasl', ldap: 'plain' };
+const JDBC_AUTH: Record<string, string> = { 0: 'nosasl', 1: 'kerberos', 2: 'plain', 3: 'plain', ldap: 'plain' };
 
 function jdbcFields(properties: readonly string[]): [string, string][] {
   const fields = properties.flatMap((property): [string, string][] => {
@@ -64,10 +74,15 @@ function jdbcFields(properties: readonly string[]): [string, string][] {
     // Left out, it would read with the account's own rights. As an unknown field, it is refused by name.
     if (/^(DelegationUID|impala\.doas\.user)$/i.test(typed)) return [[typed, value]];
     const name = Object.hasOwn(JDBC_OPTIONS, typed.toLowerCase()) ? JDBC_OPTIONS[typed.toLowerCase()] : undefined;
-    if (name === 'auth') return [[name, JDBC_AUTH[value.toLowerCase()] ?? 'kerberos']];
+    if (name === 'auth') return [[name, JDBC_AUTH[value.toLowerCase()] ?? value.toLowerCase()]];
     if (name === 'transport') return [[name, /^http$/i.test(value) ? 'http' : 'binary']];
     return name === undefined ? [] : [[name, value]];
   });
+  const valueOf = (name: string): string | undefined =>
+    properties.find((property) => property.toLowerCase().startsWith(`${name}=`))?.slice(name.length + 1);
+  const [service, host] = [valueOf('krbservicename'), valueOf('krbhostfqdn')];
+  if (valueOf('authmech') === '1' && (service ?? host))
+    fields.push(['principal', `${service ?? 'impala'}/${host ?? '_HOST'}`]);
   const isBare = properties.some((property) => /^UseSasl=0$/i.test(property));
   return fields.map(([name, value]) => [name, isBare && name === 'auth' && value === 'plain' ? 'nosasl' : value]);
 }

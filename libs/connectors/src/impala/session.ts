@@ -14,7 +14,7 @@ import { type Flavour, flavourOf } from './flavour.ts';
 /** A server without security speaks bare Thrift. One with SASL hangs up on that at once. */
 async function signIn(connection: ImpalaConnection, { signal, limits }: RunContext): Promise<ThriftSession> {
   const { auth, password, transport } = connection;
-  const open = (mode: 'plain' | 'nosasl'): Promise<ThriftSession> =>
+  const open = (mode: NonNullable<ImpalaConnection['auth']>): Promise<ThriftSession> =>
     ThriftSession.open({ ...connection, auth: mode, product: 'Impala' }, signal, limits);
   if (auth !== undefined || password !== '' || transport === 'http') return open(auth ?? 'plain');
   return open('nosasl').catch((error: unknown) => {

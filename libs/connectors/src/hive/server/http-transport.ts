@@ -2,10 +2,12 @@ import http from 'node:http';
 import https from 'node:https';
 import type { Limits } from '@tidegate/engine/contract';
 import { TidegateError } from '@tidegate/job';
+import { ticketRefused } from '../../kerberos/errors.ts';
+import { negotiateHeader, type SignIn } from '../../kerberos/sign-in.ts';
 import { guardAgent, readAuthorities } from '../../shared/limits.ts';
-import { addressOf, type HiveConnection, hostnameOf, portOf, userOf } from '../connection.ts';
+import { addressOf, type HiveConnection, hostnameOf, portOf, serverOf, userOf } from '../connection.ts';
 import { ProtocolError, ReplyDecoder, type Struct } from './thrift.ts';
-import { handshakeMs, signInRefused, Silence, type Transport } from './transport.ts';
+import { handshakeMs, kerberosSignIn, NEEDS_KERBEROS, signInRefused, Silence, type Transport } from './transport.ts';
 
 /** A POST for each call. Cookies spare the server an LDAP look-up per call and keep a balancer on one server. */
 export class HttpTransport implements Transport {
@@ -13,12 +15,15 @@ export class HttpTransport implements Transport {
   readonly #limits: Limits | undefined;
   readonly #cookies: Map<string, string>;
   readonly #closed = new AbortController();
+  readonly #kerberos: SignIn | undefined;
   #agent?: http.Agent;
 
   constructor(connection: HiveConnection, limits: Limits | undefined, cookies = new Map<string, string>()) {
     this.#connection = connection;
     this.#limits = limits;
     this.#cookies = cookies;
+    this.#kerberos =
+      connection.auth === 'kerberos' ? kerberosSignIn(connection, limits, this.#closed.signal) : undefined;
   }
 
   async exchange(call: Buffer, silenceMs: number): Promise<Struct> {
@@ -29,7 +34,7 @@ export class HttpTransport implements Transport {
     }
     if (response.statusCode !== 200) {
       response.destroy();
-      throw this.#statusError(response.statusCode ?? 0);
+      throw this.#statusError(response);
     }
     const decoder = new ReplyDecoder();
     let reply: Struct | undefined;
@@ -57,12 +62,14 @@ export class HttpTransport implements Transport {
         : new http.Agent(pooling),
       this.#limits,
     );
+    // Each call has a token of its own, so none fails on a cookie that has expired.
+    const authorization = this.#kerberos && (await negotiateHeader(this.#kerberos));
     const request = (connection.tls ? https : http).request({
       method: 'POST',
       host: hostnameOf(connection.host),
       port: portOf(connection),
       path: `/${encodeURI(connection.http_path.replace(/^\//, ''))}`,
-      auth: `${userOf(connection)}:${connection.password || 'anonymous'}`,
+      auth: authorization ? undefined : `${userOf(connection)}:${connection.password || 'anonymous'}`,
       agent: this.#agent,
       signal: this.#closed.signal,
       timeout: handshakeMs(connection),
@@ -71,6 +78,7 @@ export class HttpTransport implements Transport {
         'content-length': call.length,
         'x-xsrf-header': 'true',
         'x-csrf-token': 'true',
+        ...(authorization && { authorization }),
         ...(this.#cookies.size > 0 && { cookie: [...this.#cookies.values()].join('; ') }),
       },
     });
@@ -85,8 +93,16 @@ export class HttpTransport implements Transport {
     });
   }
 
-  #statusError(status: number): Error {
-    if (status === 401 || status === 403) return signInRefused(this.#connection);
+  #refusal(challenge = ''): Error {
+    if (this.#kerberos) return ticketRefused(this.#kerberos, '');
+    if (this.#connection.password || !/\bNegotiate\b/i.test(challenge)) return signInRefused(this.#connection);
+    return new TidegateError('access_denied', `${serverOf(this.#connection)} requires Kerberos.`, {
+      hint: NEEDS_KERBEROS,
+    });
+  }
+
+  #statusError({ statusCode: status = 0, headers }: http.IncomingMessage): Error {
+    if (status === 401 || status === 403) return this.#refusal(headers['www-authenticate']);
     return new TidegateError(
       'connection_failed',
       `${addressOf(this.#connection)} answered HTTP ${status} at /${this.#connection.http_path}.`,

@@ -1,22 +1,19 @@
 import net from 'node:net';
 import type { Limits } from '@tidegate/engine/contract';
-import { TidegateError } from '@tidegate/job';
 import { readAuthorities, socketGuard } from '../../shared/limits.ts';
-import { type HiveConnection, hostnameOf, portOf, serverOf, userOf } from '../connection.ts';
-import { int32, ProtocolError, ReplyDecoder, type Struct } from './thrift.ts';
-import { handshakeMs, signInRefused, Silence, type Transport } from './transport.ts';
-
-const SASL = { start: 1, ok: 2, bad: 3, error: 4, complete: 5 };
-const MAX_SASL_MESSAGE_BYTES = 65_536;
+import { type HiveConnection, hostnameOf, portOf } from '../connection.ts';
+import { signInWithKerberos, signInWithPassword } from './sasl.ts';
+import { int32, ReplyDecoder, type Struct } from './thrift.ts';
+import { handshakeMs, kerberosSignIn, Silence, type Transport } from './transport.ts';
 
 /** The binary transport: Thrift over TCP or TLS, in SASL frames unless `auth` is `nosasl`. */
 export class SocketTransport implements Transport {
   readonly #connection: HiveConnection;
   readonly #limits: Limits | undefined;
+  readonly #closed = new AbortController();
   #socket?: net.Socket;
   #chunks?: AsyncIterator<Buffer>;
   #unread: Buffer = Buffer.alloc(0);
-  #closed = false;
 
   constructor(connection: HiveConnection, limits: Limits | undefined) {
     this.#connection = connection;
@@ -46,7 +43,7 @@ export class SocketTransport implements Transport {
   }
 
   close(): void {
-    this.#closed = true;
+    this.#closed.abort();
     this.#socket?.destroy();
   }
 
@@ -59,7 +56,7 @@ export class SocketTransport implements Transport {
       tls: await import('node:tls'),
       ca: await readAuthorities(connection, this.#limits),
     };
-    if (this.#closed) throw new Error('the connection was closed');
+    if (this.#closed.signal.aborted) throw new Error('the connection was closed');
     const socket = secure
       ? secure.tls.connect({ ...address, ca: secure.ca, servername: net.isIP(host) ? undefined : host })
       : net.connect(address);
@@ -78,29 +75,15 @@ export class SocketTransport implements Transport {
   }
 
   async #signIn(socket: net.Socket): Promise<void> {
-    const message = (status: number, text: string): Buffer[] => [
-      Buffer.of(status),
-      int32(Buffer.byteLength(text)),
-      Buffer.from(text),
-    ];
-    // A server without authentication still refuses an empty password.
-    const credentials = `\0${userOf(this.#connection)}\0${this.#connection.password || 'anonymous'}`;
-    socket.write(Buffer.concat([...message(SASL.start, 'PLAIN'), ...message(SASL.ok, credentials)]));
-    const header = await this.#readExactly(5);
-    const [status, size] = [header.readUInt8(), header.readUInt32BE(1)];
-    if (status < SASL.bad || status > SASL.complete || size > MAX_SASL_MESSAGE_BYTES) {
-      throw new ProtocolError('the reply is not SASL');
-    }
-    const text = (await this.#readExactly(size)).toString();
-    if (status === SASL.complete) return;
-    if (!/unsupported mechanism/i.test(text)) throw signInRefused(this.#connection);
-    throw new TidegateError(
-      'unsupported',
-      `${serverOf(this.#connection)} takes no passwords; it probably requires Kerberos.`,
-      {
-        hint: 'Connect to a HiveServer2 with LDAP, custom or no authentication.',
-      },
-    );
+    const connection = this.#connection;
+    const wire = {
+      write: (bytes: Buffer) => void socket.setTimeout(handshakeMs(connection)).write(bytes),
+      readExactly: (bytes: number) => this.#readExactly(bytes),
+    };
+    if (connection.auth !== 'kerberos') return signInWithPassword(wire, connection);
+    // The wait for the KDC has a limit of its own.
+    socket.setTimeout(0);
+    return signInWithKerberos(wire, kerberosSignIn(connection, this.#limits, this.#closed.signal));
   }
 
   async #readUpTo(bytes: number): Promise<Buffer> {

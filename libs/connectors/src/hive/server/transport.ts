@@ -1,5 +1,8 @@
+import type { Limits } from '@tidegate/engine/contract';
 import { messageOf, TidegateError } from '@tidegate/job';
-import { addressOf, type HiveConnection, serverOf, userOf } from '../connection.ts';
+import { serviceOf } from '../../kerberos/options.ts';
+import type { SignIn } from '../../kerberos/sign-in.ts';
+import { addressOf, type HiveConnection, hostnameOf, serverOf, userOf } from '../connection.ts';
 import { ProtocolError, type Struct } from './thrift.ts';
 
 export interface Transport {
@@ -20,6 +23,15 @@ export class Silence extends Error {
   constructor(ms: number) {
     super(`no answer within ${ms / 1000} s`);
   }
+}
+
+export const NEEDS_KERBEROS =
+  "Set `auth` to kerberos or give the server's `principal`, and name the account in kerberos_principal with its keytab.";
+
+export function kerberosSignIn(connection: HiveConnection, limits: Limits | undefined, signal: AbortSignal): SignIn {
+  const { principal = connection.product ? 'impala/_HOST' : 'hive/_HOST', host } = connection;
+  const service = serviceOf(principal, hostnameOf(host));
+  return { server: serverOf(connection), service, account: connection, limits, signal };
 }
 
 export function signInRefused(connection: HiveConnection): TidegateError {
