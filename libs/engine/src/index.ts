@@ -22,7 +22,7 @@ export { previewRows } from './run/preview-rows.ts';
 export { rollBackObstacle, rollBackRun, type PublishedLoad } from './run/roll-back.ts';
 export { retryDelay, refusedReport, runJob } from './run/run-job.ts';
 export type { RunPlan } from './run/run-plan.ts';
-export { cleanUpRun, finishRun, planRun, recoverTables, stageSplit } from './run/steps.ts';
+export { cleanUpLateSplit, cleanUpRun, finishRun, planRun, recoverTables, stageSplit } from './run/steps.ts';
 export { sweepWorkFolders } from './run/work-folder.ts';
 export type { StreamEnd, StreamEvent, StreamRunOptions } from './stream/options.ts';
 export { runStream } from './stream/run-stream.ts';

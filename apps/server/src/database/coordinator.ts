@@ -11,6 +11,8 @@ import { SIGNAL_CHANNEL, type Signal } from './signals.ts';
 const SESSION_OPTIONS =
   '-c tcp_keepalives_idle=10 -c tcp_keepalives_interval=5 -c tcp_keepalives_count=3 -c idle_session_timeout=0';
 const PING_MS = 2000;
+/** A process that Postgres has not answered for this long may have lost its locks, and not have heard of it yet. */
+const SILENT_MS = 3 * PING_MS;
 /** Shorter than Postgres's patience with us, so that we give a lock up before another process can take it. */
 const ANSWER_MS = 15_000;
 
@@ -27,6 +29,8 @@ export interface Lock {
   release: Release;
   /** Aborted if the connection broke, and so the lock is gone. */
   lost: AbortSignal;
+  /** Throws once it is lost, or may be, as after a pause of the process; and from then on. */
+  fence(this: void): void;
 }
 
 interface Link {
@@ -35,6 +39,17 @@ interface Link {
   /** Postgres would grant a session its own lock again. */
   held: Set<string>;
   lastQuery: Promise<unknown>;
+  /** When the last query that got an answer was sent. */
+  confirmedAt: number;
+}
+
+function fenceOf(link: Link): Lock['fence'] {
+  let isInDoubt = false;
+  return () => {
+    link.broken.signal.throwIfAborted();
+    isInDoubt ||= performance.now() - link.confirmedAt > SILENT_MS;
+    if (isInDoubt) throw new Error('this process was out of touch with Postgres, and may have lost its locks');
+  };
 }
 
 /**
@@ -100,7 +115,7 @@ export class Coordinator {
         continue;
       }
       let released: Promise<void> | undefined;
-      return { lost: link.broken.signal, release: () => (released ??= this.unlock(link, name)) };
+      return { lost: link.broken.signal, fence: fenceOf(link), release: () => (released ??= this.unlock(link, name)) };
     }
     return undefined;
   }
@@ -116,7 +131,7 @@ export class Coordinator {
   /** Whether the process that holds a lock has stopped pinging, for this long or for three pings. */
   async isHolderSilent(name: string, seconds: number): Promise<boolean> {
     const sql = `SELECT state_change < now() - make_interval(secs => $2) AS answer FROM ${HOLDER}`;
-    return this.ask(await this.connected(), sql, name, String(Math.max(seconds, (3 * PING_MS) / 1000)));
+    return this.ask(await this.connected(), sql, name, String(Math.max(seconds, SILENT_MS / 1000)));
   }
 
   /** Whether a statement gives a true `answer`. It waits for no connection of the pool, and must wait for no row. */
@@ -137,7 +152,12 @@ export class Coordinator {
   }
 
   private async ask(link: Link, sql: string, ...values: string[]): Promise<boolean> {
-    const query = link.lastQuery.then(() => link.client.query<{ answer: boolean }>(sql, values));
+    const query = link.lastQuery.then(async () => {
+      const sentAt = performance.now();
+      const result = await link.client.query<{ answer: boolean }>(sql, values);
+      link.confirmedAt = sentAt;
+      return result;
+    });
     link.lastQuery = query.catch((error: unknown) => link.broken.abort(error));
     return (await query).rows[0]?.answer === true;
   }
@@ -172,6 +192,6 @@ export class Coordinator {
       broken.abort(error);
       throw error;
     }
-    return { client, broken, held: new Set(), lastQuery: Promise.resolve() };
+    return { client, broken, held: new Set(), lastQuery: Promise.resolve(), confirmedAt: performance.now() };
   }
 }

@@ -52,8 +52,11 @@ async function recordLoad(work: Work, attempt: Owner, resource: string, record: 
   if ((await db.publication.createMany({ data, skipDuplicates: true })).count === 0) return;
   const details = { target, scope, rows, version: run.version, interval: run.interval };
   audit({ tenantId, action: 'rows.published', subject: { id: run.id, name: run.taskName }, details });
-  if (run.status === 'running') return;
-  const published = await db.publication.findMany({ where: { attemptId }, select: { rows: true } });
+}
+
+async function concludeLoad(work: Work, attempt: Owner, record: PublicationRecord): Promise<void> {
+  if (attempt.run.status === 'running') return;
+  const published = await work.db.publication.findMany({ where: { attemptId: attempt.id }, select: { rows: true } });
   await concludeLate(
     work,
     attempt,
@@ -90,8 +93,11 @@ export async function recordEntry(work: Work, { runId: id, resource, publication
     work.db.attempt.findUniqueOrThrow({ where: { id }, include: { run: { include: { taskVersion: true } } } });
   if (record?.undoes !== undefined) {
     if (record.state === 'restored') await recordRollback(work, await owner(), resource, record);
-  } else if (record?.state === 'confirmed') {
-    await recordLoad(work, await owner(), resource, record);
+  } else if (record?.state === 'confirmed' || record?.state === 'finished') {
+    // The target may also have gone down between these two states.
+    const attempt = await owner();
+    if (record.state === 'confirmed') await recordLoad(work, attempt, resource, record);
+    await concludeLoad(work, attempt, record);
   } else if (record?.state === 'restoring') {
     await work.db.publication.deleteMany({ where: { attemptId: id, resource } });
   }

@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { Injectable } from '@nestjs/common';
-import { stageSplit, type Json } from '@tidegate/engine';
+import { cleanUpLateSplit, stageSplit, type Json } from '@tidegate/engine';
 import { Database } from '../database/database.ts';
 import type { Split } from '../database/generated/client.ts';
 import { notify } from '../database/signals.ts';
@@ -50,7 +50,7 @@ export class SplitSteps {
             SELECT * FROM "Split" WHERE "attemptId" = ${attemptId} AND index % ${attempt.lanes}::int = ${lane} AND "finishedAt" IS NULL ORDER BY index LIMIT 1`;
           if (!split || assignment.options.signal.aborted) return false;
           if (Date.now() > until || this.drain.begun.aborted) return true;
-          const outcome = await this.stage(assignment, split);
+          const outcome = await this.stage(assignment, split).finally(() => this.cleanUpIfLate(assignment));
           if (outcome !== 'staged') return outcome === 'handed back';
         }
       })
@@ -118,6 +118,17 @@ export class SplitSteps {
     if (report.error && !options.signal.aborted && (await db.split.count({ where })) > 0)
       await this.fail(attempt, report.error);
     return 'stopped';
+  }
+
+  /** A stalled worker may wake up after the attempt has ended, and write once more. */
+  private async cleanUpIfLate({ attempt, job, options }: Assignment): Promise<void> {
+    const ended = await this.database.system.attempt.findUnique({
+      where: { id: attempt.id, phase: { in: ['ended', 'cleaned'] } },
+      select: { run: { select: { error: true } } },
+    });
+    // The rows of a publication in doubt stay for the operator.
+    if (ended && stored<Failure | null>(ended.run.error ?? 'null')?.code !== 'publish_uncertain')
+      await cleanUpLateSplit(job, options);
   }
 
   private async fail({ id, runId }: AttemptRow, failure: Failure): Promise<void> {

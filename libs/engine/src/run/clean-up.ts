@@ -2,6 +2,7 @@ import { messageOf } from '@tidegate/job';
 import type { Sink, Source } from '../contract/index.ts';
 import { isUnfinished } from '../journal/journal.ts';
 import { clearSpool } from '../relay/spooled.ts';
+import { retrying } from './retry.ts';
 import type { Run } from './run-state.ts';
 import { removeEntry } from './withdrawal.ts';
 
@@ -53,4 +54,12 @@ export async function cleanUp({
     discardAll(job.sources.map((_, at) => () => sources.get(at))),
     ...targets.map(({ sink }) => discardAll([() => Promise.resolve(sink)])),
   ]);
+}
+
+/** A transaction's stalled writer is fenced off by its server, and leaves nothing. */
+export async function discardLateWrites({ context: { runId }, journal, recorder, targets }: Run): Promise<void> {
+  for (const { sink } of targets.filter((target) => !target.sink.transactions)) {
+    const entry = await journal.entryOf(runId, sink.identity);
+    if (!entry || !isUnfinished(entry)) await retrying(recorder, undefined, () => sink.discard(runId));
+  }
 }

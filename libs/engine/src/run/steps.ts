@@ -2,7 +2,7 @@
 import type { Job, RunReport } from '@tidegate/job';
 import type { Json } from '../contract/index.ts';
 import { acknowledge } from './acknowledge.ts';
-import { cleanUp } from './clean-up.ts';
+import { cleanUp, discardLateWrites } from './clean-up.ts';
 import type { StepOptions } from './options.ts';
 import { discardEarlierTry, planFlows } from './plan-step.ts';
 import { publish, resumePublishing } from './publish-step.ts';
@@ -71,6 +71,11 @@ export async function finishRun(
 /** Once the outcome is saved: removes the run's leftovers and entries, but not what an unfinished publication needs. */
 export async function cleanUpRun(job: Job, options: StepOptions): Promise<RunReport> {
   return (await takeStep(job, { ...options, signal: undefined }, cleanUp)).report;
+}
+
+/** For a worker that was still staging a split when the run ended: the run's own clean-up may have passed. */
+export async function cleanUpLateSplit(job: Job, options: StepOptions): Promise<RunReport> {
+  return (await takeStep(job, { ...options, signal: undefined }, discardLateWrites)).report;
 }
 
 /** Finishes the publications that ended runs left open in this job's tables, as the next run there would. */

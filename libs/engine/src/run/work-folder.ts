@@ -19,3 +19,15 @@ export async function removeWorkFolders(own: string, runIds: readonly string[]):
   });
   await Promise.allSettled(ended.map((name) => rm(join(root, name), { recursive: true, force: true })));
 }
+
+/** Removes the folders of the runs that `ended` picks from those that have any here. */
+export async function sweepWorkFolders(root: string, ended: (runIds: string[]) => Promise<string[]>): Promise<void> {
+  const folders = (await readdir(root)).flatMap((name) => {
+    const runId = NAME.exec(name)?.[1];
+    return runId === undefined ? [] : [{ name, runId }];
+  });
+  if (folders.length === 0) return;
+  const over = await ended(folders.map(({ runId }) => runId));
+  const left = folders.filter(({ runId }) => over.includes(runId));
+  await Promise.allSettled(left.map(({ name }) => rm(join(root, name), { recursive: true, force: true })));
+}
