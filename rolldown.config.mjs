@@ -3,7 +3,11 @@ const BUNDLED =
   /^(@tidegate\/|@oxc-project\/|@duckdb\/node-api|@clickhouse\/|(commander|hyparquet|luxon|p-limit|yaml|zod)(\/|$))/;
 
 export default {
-  input: { tidegate: 'apps/cli/src/main.ts', 'sandbox-child': 'libs/engine/src/chain/sandbox-child.ts' },
+  input: {
+    tidegate: 'apps/cli/src/main.ts',
+    'sandbox-child': 'libs/engine/src/chain/sandbox-child.ts',
+    'kerberos-child': 'libs/connectors/src/kerberos/kerberos-child.ts',
+  },
   platform: 'node',
   tsconfig: 'tsconfig.base.json',
   external: (id, importer) =>
