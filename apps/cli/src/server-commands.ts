@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { TidegateError } from '@tidegate/job';
 import { renderError } from './output/report.ts';
 import { renderTable } from './output/text.ts';
@@ -31,6 +32,8 @@ export async function withServer(
     ...process.env,
     ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
   };
+  // By default V8 optimizes Prisma's WebAssembly at once, for two seconds of CPU and 90 MB that it never gives back.
+  setFlagsFromString('--wasm-tiering-budget=200000000');
   try {
     return (await command(await import('@tidegate/server'), environment)) ?? 0;
   } catch (error) {

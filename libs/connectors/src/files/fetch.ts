@@ -38,7 +38,7 @@ async function assertLength(store: FileStore, file: Planned, received: number, e
 /** Appends a file, or a range of it, to the local file `target`. */
 export async function download(store: FileStore, file: Planned, target: string, range?: Range): Promise<void> {
   const input = await openPlanned(store, file.path, range);
-  const output = createWriteStream(target, { flags: 'a', highWaterMark: 8 * 2 ** 20 });
+  const output = createWriteStream(target, { flags: 'a', highWaterMark: 2 ** 20 });
   await pipeline(input, output);
   await assertLength(store, file, output.bytesWritten, range?.length ?? file.bytes);
 }

@@ -100,7 +100,7 @@ export async function sendSegment(
     const stream = new PassThrough();
     stream.write(head);
     // A failure destroys the stream, and so reaches the request that reads it.
-    return pipeline(createReadStream(path, { highWaterMark: 4 * 2 ** 20 }), stream, () => {});
+    return pipeline(createReadStream(path, { highWaterMark: 2 ** 20 }), stream, () => {});
   };
   // input() looks at the current database, to which the account may have no rights.
   await server.insert(statement, body, {
