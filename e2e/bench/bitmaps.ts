@@ -2,8 +2,9 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { labUrl } from '@tidegate/lab';
+import { againstBare, TIMES_BARE } from './against-bare.ts';
 import { say } from './output.ts';
-import { againstBare, tidegateRun, TIMES_BARE, type Contender, type Course } from './race.ts';
+import type { Contender, Course } from './race.ts';
 import { clickHouse } from './workload.ts';
 
 const [BITMAPS, MEMBERS_EACH, FILES] = [200_000, 100, 4];
@@ -46,7 +47,7 @@ const COURSE: Course = {
   contents: () => clickHouse(`SELECT count(), sum(cityHash64(id, arraySort(bitmapToArray(users)))) FROM ${TARGET}`),
 };
 
-/** The whole command, with its default checks and a `check_sql`, against the statement that builds the same bitmaps. */
+/** Tidegate, with its default checks and a `check_sql`, against the statement that builds the same bitmaps. */
 export async function benchmarkBitmaps(folder: string, rounds: number): Promise<string> {
   say('Writing the audiences');
   const path = join(folder, 'audiences');
@@ -56,7 +57,7 @@ export async function benchmarkBitmaps(folder: string, rounds: number): Promise<
     sources: [{ type: 'file', path, format: 'parquet' }],
     sinks: [{ ...sink, scope: 'all', check_sql: 'select count() from ${table}' }],
   };
-  const table = await againstBare(COURSE, await bare(files), await tidegateRun('Tidegate', job, folder), rounds);
+  const table = await againstBare(COURSE, await bare(files), job, folder, rounds);
   await clickHouse(`DROP TABLE ${TARGET} SYNC`);
   const work = `${BITMAPS} UInt64 bitmaps with ${BITMAPS * MEMBERS_EACH} members, from arrays`;
   return `Building ${work}. Median of ${rounds}. Target: at most ${TIMES_BARE} x the bare statements.\n\n${table}\n`;

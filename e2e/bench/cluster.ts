@@ -1,8 +1,9 @@
 import { labUrl } from '@tidegate/lab';
+import { againstBare, TIMES_BARE } from './against-bare.ts';
 import { dayJob, pipedInto } from './contenders.ts';
 import { say } from './output.ts';
-import { againstBare, tidegateRun, TIMES_BARE, type Course } from './race.ts';
-import { clickHouse, CONTENTS, createDataset, DAY, emptyTarget, ROWS, TARGET, type Dataset } from './workload.ts';
+import type { Course } from './race.ts';
+import { clickHouse, CONTENTS, createDataset, emptyTarget, ROWS, TARGET, type Dataset } from './workload.ts';
 
 const ALL = `${TARGET}_all`;
 const KEY = 'murmurHash3_64(user_id, id)';
@@ -30,8 +31,7 @@ async function benchmark(dataset: Dataset, key: string, folder: string, rounds: 
     },
   };
   const bare = pipedInto('INSERT through the Distributed table', dataset, url, ALL);
-  const ours = await tidegateRun('Tidegate', await dayJob(dataset, 'table', url, ALL), folder, '-i', `dt=${DAY}`);
-  const table = await againstBare(course, bare, ours, rounds);
+  const table = await againstBare(course, bare, await dayJob(dataset, 'table', url, ALL), folder, rounds);
   await onNodes(`DROP TABLE IF EXISTS ${ALL}, ${TARGET} SYNC`);
   return `By ${key}\n${table}\n`;
 }

@@ -1,7 +1,14 @@
 import { delimiter, join } from 'node:path';
 import { installed, labUrl, mavenArtifact } from '@tidegate/lab';
-import { here, type Contender } from './race.ts';
-import { COLUMNS, DAY, TARGET, type Dataset } from './workload.ts';
+import type { BenchJob } from './ours.ts';
+import { here, type Contender, type Course } from './race.ts';
+import { clickHouse, COLUMNS, CONTENTS, DAY, emptyTarget, TARGET, type Dataset } from './workload.ts';
+
+export const dayCourse = (rows: number): Course => ({
+  rows,
+  empty: emptyTarget,
+  contents: () => clickHouse(`SELECT ${CONTENTS} FROM ${TARGET}`),
+});
 
 /** The files piped from WebHDFS into a plain INSERT, two at a time, with no conversion and no check. */
 export function pipedInto(name: string, { format, fileUrls }: Dataset, server: string, table: string): Contender {
@@ -62,7 +69,7 @@ export async function dayJob(
   as: 'table' | 'query',
   connection: string,
   table: string,
-): Promise<object> {
+): Promise<BenchJob> {
   const rows =
     as === 'table'
       ? { table: hiveTable, partition: { dt: '${dt}' } }

@@ -2,8 +2,9 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { hdfsRpcUrl, labUrl } from '@tidegate/lab';
+import { againstBare, TIMES_BARE } from './against-bare.ts';
 import { say } from './output.ts';
-import { againstBare, tidegateRun, TIMES_BARE, type Contender, type Course } from './race.ts';
+import type { Contender, Course } from './race.ts';
 import { clickHouse, COLUMNS, DAY, ROWS, runOn } from './workload.ts';
 
 const SOURCE = 'ads.bench_export';
@@ -63,7 +64,6 @@ export async function benchmarkExport(folder: string, rounds: number): Promise<s
       { type: 'hive', connection: await labUrl('hive'), table: TABLE, mode: 'overwrite', scope: { dt: '${dt}' } },
     ],
   };
-  const ours = await tidegateRun('Tidegate', job, folder, '-i', `dt=${DAY}`);
   // This process adds the partition, so that the bare statements are not charged for starting a Hive client.
   const registrar = createServer((_, response) => {
     runOn('hive', `alter table ${TABLE} add partition (dt = '${DAY}')`).then(
@@ -74,7 +74,7 @@ export async function benchmarkExport(folder: string, rounds: number): Promise<s
   await once(registrar.listen(0, '127.0.0.1'), 'listening');
   try {
     const { port } = registrar.address() as AddressInfo;
-    const table = await againstBare(course, await bare(`http://127.0.0.1:${port}`), ours, rounds);
+    const table = await againstBare(course, await bare(`http://127.0.0.1:${port}`), job, folder, rounds);
     return `ClickHouse to Hive. Median of ${rounds}. Target: at most ${TIMES_BARE} x the bare statements.\n\n${table}\n`;
   } finally {
     registrar.close();

@@ -4,14 +4,17 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { Admin } from '@platformatic/kafka';
 import { hdfsRpcUrl, labUrl } from '@tidegate/lab';
+import { bothWays, byCommand, profileOf } from './ours.ts';
 import { aligned, say, verdict } from './output.ts';
-import { here, profileOf, race, tidegateRun, type Contender, type Course, type Timing } from './race.ts';
+import { here, race, type Contender, type Course, type Timing } from './race.ts';
 import { runOn } from './workload.ts';
 
 const ROWS = 2_000_000;
 const MORE_ROWS = 8_000_000;
 const SHARE_OF_RATE = 0.5;
 const MEMORY_GROWTH = 1.3;
+const [CONSUMER, READER] = ["The library's consumer", "Tidegate's reader"];
+const READERS = [CONSUMER, READER];
 const FOLDER = '/tmp/bench_kafka';
 
 const SCHEMA = {
@@ -41,7 +44,7 @@ async function produce(topic: string, from: number, to: number, folder: string):
     sources: [{ type: 'clickhouse', connection: await labUrl('clickhouse'), query: orders(from, to) }],
     sinks: [{ type: 'kafka', connection: await labUrl('kafka'), topic, partitions: 4, format: 'json', mode: 'append' }],
   };
-  const [program = '', ...args] = (await tidegateRun('Producing', job, folder)).command;
+  const [program = '', ...args] = (await byCommand('Producing', job, folder)).command;
   await promisify(execFile)(program, args);
 }
 
@@ -58,7 +61,7 @@ export async function benchmarkKafka(folder: string, rounds: number): Promise<st
     rows,
     empty,
     async contents(contender, stdout) {
-      if (contender !== ours) return `${stdout}\t${(rows * (rows - 1)) / 2}`;
+      if (READERS.includes(contender.name)) return `${stdout}\t${(rows * (rows - 1)) / 2}`;
       const [row = []] = await runOn(
         'spark',
         `SELECT count(*), sum(id) FROM parquet.\`${await hdfsRpcUrl()}${FOLDER}\``,
@@ -66,25 +69,20 @@ export async function benchmarkKafka(folder: string, rounds: number): Promise<st
       return row.join('\t');
     },
   });
-  const ours = await tidegateRun(
-    'Tidegate',
-    {
-      sources: [{ type: 'kafka', connection, topic, format: 'json', schema: SCHEMA, until: 'caught_up' }],
-      sinks: [{ type: 'file', path: `${hdfs.href.replace(/\/$/, '')}${FOLDER}`, format: 'parquet', mode: 'append' }],
-    },
-    folder,
-  );
-  const contenders = (rows: number): Contender[] => [
-    { name: "The library's consumer", command: [process.execPath, here('consume.mjs'), broker, topic, String(rows)] },
-    { name: "Tidegate's reader", command: [process.execPath, '--import', 'tsx', here('fetch.mjs'), broker, topic] },
-    ours,
+  const job = {
+    sources: [{ type: 'kafka', connection, topic, format: 'json', schema: SCHEMA, until: 'caught_up' }],
+    sinks: [{ type: 'file', path: `${hdfs.href.replace(/\/$/, '')}${FOLDER}`, format: 'parquet', mode: 'append' }],
+  };
+  const contenders = async (rows: number): Promise<Contender[]> => [
+    { name: CONSUMER, command: [process.execPath, here('consume.mjs'), broker, topic, String(rows)] },
+    { name: READER, command: [process.execPath, '--import', 'tsx', here('fetch.mjs'), broker, topic] },
+    ...(await bothWays(job, folder)),
   ];
   const lines = (rows: number, timings: Timing[], usual = timings): string[][] =>
     timings.map((timing, at) => {
       const { seconds, megabytes } = timing;
       const share = (timings[0]?.seconds ?? 0) / seconds;
       const isMet = share >= SHARE_OF_RATE && megabytes <= MEMORY_GROWTH * (usual[at]?.megabytes ?? 0);
-      const contender = contenders(rows)[at];
       const figures = [
         `${seconds.toFixed(2)} s`,
         (rows / seconds).toFixed(0),
@@ -92,10 +90,10 @@ export async function benchmarkKafka(folder: string, rounds: number): Promise<st
         share.toFixed(2),
       ];
       return [
-        contender?.name ?? '',
+        timing.name,
         String(rows),
         ...figures,
-        ...(contender === ours ? [verdict(isMet), profileOf(timing)] : []),
+        ...(READERS.includes(timing.name) ? [] : [verdict(isMet), profileOf(timing)]),
       ];
     });
 
@@ -103,10 +101,10 @@ export async function benchmarkKafka(folder: string, rounds: number): Promise<st
   try {
     say('Writing the workload into Kafka');
     await produce(topic, 0, ROWS, folder);
-    const usual = await race(courseOf(ROWS), contenders(ROWS), rounds);
+    const usual = await race(courseOf(ROWS), await contenders(ROWS), rounds);
     say('Adding more messages');
     await produce(topic, ROWS, MORE_ROWS, folder);
-    const larger = await race(courseOf(MORE_ROWS), contenders(MORE_ROWS), 1, []);
+    const larger = await race(courseOf(MORE_ROWS), await contenders(MORE_ROWS), 1, []);
     const table = aligned([
       ['', 'messages', 'time', 'a second', 'peak memory', 'share of rate', 'target', 'route and seconds by step'],
       ...lines(ROWS, usual),

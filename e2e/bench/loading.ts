@@ -1,34 +1,19 @@
 import { labUrl } from '@tidegate/lab';
-import { dayJob, pipedInto, spark } from './contenders.ts';
+import { dayCourse, dayJob, pipedInto, spark } from './contenders.ts';
+import { bothWays, profileOf } from './ours.ts';
 import { aligned, say, verdict } from './output.ts';
-import { profileOf, race, tidegateRun, type Contender, type Course } from './race.ts';
-import {
-  clickHouse,
-  CONTENTS,
-  createDataset,
-  DAY,
-  emptyTarget,
-  FORMATS,
-  ROWS,
-  TARGET,
-  type Dataset,
-} from './workload.ts';
+import { race, type Contender } from './race.ts';
+import { clickHouse, createDataset, FORMATS, ROWS, TARGET, type Dataset } from './workload.ts';
 
 const TARGETS = { timesLimit: 2, shareOfSpark: 1 / 5, megabytes: 400 };
 
-const COURSE: Course = {
-  rows: ROWS,
-  empty: emptyTarget,
-  contents: () => clickHouse(`SELECT ${CONTENTS} FROM ${TARGET}`),
-};
-
 async function benchmark(dataset: Dataset, folder: string, rounds: number): Promise<string> {
   const server = await labUrl('clickhouse');
-  const tidegate = async (as: 'table' | 'query'): Promise<Contender> =>
-    tidegateRun(`Tidegate, ${as}`, await dayJob(dataset, as, server, TARGET), folder, '-i', `dt=${DAY}`);
-  const ours = [await tidegate('table'), await tidegate('query')];
+  const tidegate = async (as: 'table' | 'query'): Promise<Contender[]> =>
+    bothWays(await dayJob(dataset, as, server, TARGET), folder, `Tidegate, ${as}`);
+  const ours = [...(await tidegate('table')), ...(await tidegate('query'))];
   const contenders = [pipedInto('the limit', dataset, server, TARGET), await spark(dataset), ...ours];
-  const timings = await race(COURSE, contenders, rounds, ours);
+  const timings = await race(dayCourse(ROWS), contenders, rounds, ours);
   const [limitSeconds = 0, sparkSeconds = 0] = timings.map(({ seconds }) => seconds);
   const lines = timings.map((timing, at) => {
     const { seconds, megabytes } = timing;
@@ -39,12 +24,12 @@ async function benchmark(dataset: Dataset, folder: string, rounds: number): Prom
       (seconds / limitSeconds).toFixed(2),
       (seconds / sparkSeconds).toFixed(3),
     ];
-    if (at < 2) return [contenders[at]?.name, ...figures, '', ''];
+    if (at < 2) return [timing.name, ...figures, '', ''];
     const isMet =
       seconds <= TARGETS.timesLimit * limitSeconds &&
       seconds <= TARGETS.shareOfSpark * sparkSeconds &&
       megabytes <= TARGETS.megabytes;
-    return [contenders[at]?.name, ...figures, verdict(isMet), profileOf(timing)];
+    return [timing.name, ...figures, verdict(isMet), profileOf(timing)];
   });
   const table = [
     ['', 'time', 'rows/s', 'peak memory', 'x limit', 'x Spark', 'targets', 'route and seconds by step'],
@@ -53,7 +38,7 @@ async function benchmark(dataset: Dataset, folder: string, rounds: number): Prom
   return `${dataset.format}: ${ROWS} rows in ${dataset.fileUrls.length} files, ${(dataset.bytes / 1e6).toFixed(0)} MB\n${aligned(table)}\n`;
 }
 
-/** The command against the limit and against Spark. */
+/** Tidegate against the limit and against Spark. */
 export async function benchmarkLoading(folder: string, rounds: number): Promise<string> {
   const results: string[] = [];
   for (const format of FORMATS) {

@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { labUrl, runningServers, stopServers } from '@tidegate/lab';
+import { runningServers, stopServers } from '@tidegate/lab';
 import * as z from 'zod';
 import { benchmarkBitmaps } from './bitmaps.ts';
 import { benchmarkCluster } from './cluster.ts';
@@ -11,12 +11,16 @@ import { benchmarkKafka } from './kafka.ts';
 import { benchmarkLists } from './lists.ts';
 import { benchmarkLoading } from './loading.ts';
 import { benchmarkMySql } from './mysql.ts';
+import { benchmarkScale } from './scale.ts';
 import { benchmarkSmallRuns } from './small-runs.ts';
 import { benchmarkTransforms } from './transforms.ts';
+import { benchmarkWorkers } from './workers.ts';
 
 const SERVERS = ['clickhouse', 'hdfs', 'hive', 'spark', 'cluster', 'mysql', 'kafka'] as const;
 const PARTS = {
   loading: benchmarkLoading,
+  scale: benchmarkScale,
+  workers: benchmarkWorkers,
   transforms: benchmarkTransforms,
   cluster: benchmarkCluster,
   export: benchmarkExport,
@@ -38,10 +42,8 @@ const chosen = positionals.length > 0 ? z.array(z.enum(names)).parse(positionals
 const alreadyUp = await runningServers();
 const folder = await mkdtemp(join(tmpdir(), 'tidegate-bench-'));
 try {
-  await Promise.all(SERVERS.map((server) => labUrl(server)));
-  const results: string[] = [];
-  for (const name of chosen) results.push(await PARTS[name](folder, rounds));
-  console.log(`\n${cpus().length} cores (${cpus()[0]?.model}), shared with every server.\n\n${results.join('\n')}`);
+  console.log(`${cpus().length} cores (${cpus()[0]?.model}), shared with every server.\n`);
+  for (const name of chosen) console.log(await PARTS[name](folder, rounds));
 } finally {
   await rm(folder, { recursive: true });
   await stopServers(SERVERS.filter((server) => !(server in alreadyUp)));

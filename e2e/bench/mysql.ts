@@ -1,7 +1,9 @@
 import { labUrl } from '@tidegate/lab';
 import mysql from 'mysql2/promise';
+import { TIMES_BARE } from './against-bare.ts';
+import { bothWays, profileOf } from './ours.ts';
 import { aligned, say, verdict } from './output.ts';
-import { profileOf, race, tidegateRun, TIMES_BARE, type Contender, type Course, type Timing } from './race.ts';
+import { race, type Contender, type Course, type Timing } from './race.ts';
 import { clickHouse, COLUMNS, CONTENTS, emptyTarget, TARGET } from './workload.ts';
 
 const ROWS = 2_000_000;
@@ -45,32 +47,35 @@ export async function benchmarkMySql(folder: string, rounds: number): Promise<st
       { type: 'clickhouse', connection: await labUrl('clickhouse'), table: TARGET, mode: 'overwrite', scope: 'all' },
     ],
   };
-  const ours = await tidegateRun('Tidegate', job, folder);
   const client = await mysql.createConnection(connection);
   try {
     say('Writing the workload into MariaDB');
     for (const sql of [`CREATE OR REPLACE DATABASE ${DATABASE}`, TABLE, orders(0, ROWS)]) await client.query(sql);
-    const [bare, usual] = (await race(courseOf(ROWS), [await limit(), ours], rounds)) as [Timing, Timing];
+    const [bare, ...usual] = await race(courseOf(ROWS), [await limit(), ...(await bothWays(job, folder))], rounds);
+    if (!bare) throw new Error('the limit was not timed');
     say('Adding more rows');
     await client.query(orders(ROWS, MORE_ROWS));
-    const [larger] = (await race(courseOf(MORE_ROWS), [ours], 1, [])) as [Timing];
-    const figures = ({ seconds, megabytes }: Timing): string[] => [
+    const larger = await race(courseOf(MORE_ROWS), await bothWays(job, folder), 1, []);
+    const figures = ({ name, seconds, megabytes }: Timing, rows: number): string[] => [
+      name,
+      String(rows),
       `${seconds.toFixed(2)} s`,
       `${megabytes.toFixed(0)} MB`,
     ];
-    const ratio = usual.seconds / bare.seconds;
     const table = aligned([
       ['', 'rows', 'time', 'peak memory', 'x limit', 'target', 'route and seconds by step'],
-      ['The limit', String(ROWS), ...figures(bare), '1.00'],
-      [
-        ours.name,
-        String(ROWS),
-        ...figures(usual),
-        ratio.toFixed(2),
-        verdict(ratio <= TIMES_BARE && usual.megabytes <= MEGABYTES),
-        profileOf(usual),
-      ],
-      [ours.name, String(MORE_ROWS), ...figures(larger), '', verdict(larger.megabytes <= MEGABYTES), profileOf(larger)],
+      [...figures(bare, ROWS), '1.00'],
+      ...usual.map((timing) => {
+        const ratio = timing.seconds / bare.seconds;
+        const isMet = ratio <= TIMES_BARE && timing.megabytes <= MEGABYTES;
+        return [...figures(timing, ROWS), ratio.toFixed(2), verdict(isMet), profileOf(timing)];
+      }),
+      ...larger.map((timing) => [
+        ...figures(timing, MORE_ROWS),
+        '',
+        verdict(timing.megabytes <= MEGABYTES),
+        profileOf(timing),
+      ]),
     ]);
     return `MySQL to ClickHouse. Median of ${rounds}. Targets: at most ${TIMES_BARE} x the limit, and ${MEGABYTES} MB.\n\n${table}\n`;
   } finally {

@@ -1,6 +1,7 @@
 """Runs a command, and prints its time, its memory and its output as JSON. Node cannot see a child's memory."""
 
 import json
+import os
 import re
 import resource
 import subprocess
@@ -10,11 +11,15 @@ import time
 from pathlib import Path
 
 peaks = {}
+# A command that only asks a server is charged with the memory of the server's processes.
+servers = os.environ.get("TIMED_PROCESSES", "").split()
 
 
 def watch(pid):
-    """Notes the peak of a process and of its descendants, where there is a /proc."""
+    """Notes the peak of a process and of its descendants but the embedded Postgres, where there is a /proc."""
     try:
+        if Path(f"/proc/{pid}/comm").read_text().startswith("postgres"):
+            return
         peaks[pid] = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1024
         for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
             watch(child)
@@ -24,7 +29,8 @@ def watch(pid):
 
 def keep_watching(process):
     while process.returncode is None:
-        watch(process.pid)
+        for pid in servers or [process.pid]:
+            watch(pid)
         time.sleep(0.05)
 
 
@@ -34,7 +40,9 @@ threading.Thread(target=keep_watching, args=[process], daemon=True).start()
 stdout, stderr = process.communicate()
 seconds = time.perf_counter() - started
 if process.returncode != 0:
-    sys.exit(stderr[-4000:] or stdout[-4000:] or f"exit code {process.returncode}")
+    sys.exit((stderr + stdout)[-4000:] or f"exit code {process.returncode}")
 largest = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+if servers:
+    largest = max(peaks.values(), default=float("nan"))
 together = sum(peaks.values()) / 1e6 if peaks else None
 print(json.dumps({"seconds": seconds, "megabytes": largest / 1e6, "together": together, "stdout": stdout}))

@@ -1,8 +1,9 @@
 import { labUrl } from '@tidegate/lab';
 import { dayJob, spark } from './contenders.ts';
+import { bothWays, profileOf } from './ours.ts';
 import { aligned, say, verdict } from './output.ts';
-import { profileOf, race, tidegateRun } from './race.ts';
-import { clickHouse, createDataset, DAY, TARGET, type Dataset } from './workload.ts';
+import { race } from './race.ts';
+import { clickHouse, createDataset, TARGET, type Dataset } from './workload.ts';
 
 const TARGETS = { shareOfSpark: 1 / 3, megabytes: 1000 };
 
@@ -56,19 +57,27 @@ async function benchmark(
     ...(await dayJob(dataset, 'table', await labUrl('clickhouse'), TARGET)),
     transforms: [{ type: 'sql', query: work.query }],
   };
-  const tidegate = await tidegateRun('Tidegate', job, folder, '-i', `dt=${DAY}`);
-  const [theirs, ours] = await race(course, [await spark(dataset, work.query), tidegate], rounds, [tidegate]);
-  if (!theirs || !ours) throw new Error('a contender was not timed');
-  const share = ours.seconds / theirs.seconds;
-  const memory = ours.together === null ? 'needs Linux' : `${ours.together.toFixed(0)} MB`;
-  const isMet = share <= TARGETS.shareOfSpark && (ours.together ?? Infinity) <= TARGETS.megabytes;
-  return [
-    [work.name, 'Spark', `${theirs.seconds.toFixed(2)} s`, `${theirs.megabytes.toFixed(0)} MB`, '1'],
-    ['', 'Tidegate', `${ours.seconds.toFixed(2)} s`, memory, share.toFixed(3), verdict(isMet), profileOf(ours)],
-  ];
+  const tidegate = await bothWays(job, folder);
+  const [theirs, ...ours] = await race(course, [await spark(dataset, work.query), ...tidegate], rounds, tidegate);
+  if (!theirs) throw new Error('Spark was not timed');
+  const lines = ours.map((timing) => {
+    const share = timing.seconds / theirs.seconds;
+    const memory = timing.together === null ? 'needs Linux' : `${timing.together.toFixed(0)} MB`;
+    const isMet = share <= TARGETS.shareOfSpark && (timing.together ?? Infinity) <= TARGETS.megabytes;
+    return [
+      '',
+      timing.name,
+      `${timing.seconds.toFixed(2)} s`,
+      memory,
+      share.toFixed(3),
+      verdict(isMet),
+      profileOf(timing),
+    ];
+  });
+  return [[work.name, 'Spark', `${theirs.seconds.toFixed(2)} s`, `${theirs.megabytes.toFixed(0)} MB`, '1'], ...lines];
 }
 
-/** The same Spark SQL and load, by the command and by Spark. Both must arrive at the same rows. */
+/** The same Spark SQL and load, by Tidegate and by Spark. Both must arrive at the same rows. */
 export async function benchmarkTransforms(folder: string, rounds: number): Promise<string> {
   say('Writing the workload as parquet');
   const dataset = await createDataset('parquet');

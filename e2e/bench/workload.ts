@@ -3,6 +3,7 @@ import { hdfsRpcUrl, labUrl } from '@tidegate/lab';
 import * as z from 'zod';
 
 export const ROWS = 5_000_000;
+const ROWS_IN_FILE = 1_250_000;
 export const DAY = '2026-01-01';
 export const FORMATS = ['parquet', 'orc'] as const;
 export type Format = (typeof FORMATS)[number];
@@ -10,11 +11,13 @@ export type Format = (typeof FORMATS)[number];
 export const TARGET = 'ads.bench_orders';
 export const COLUMNS = 'id, user_id, city, sku, amount, qty, price, ts, note, flag';
 
-const ORDERS = `select id, cast(pmod(hash(id), 1000000) as bigint) user_id, concat('city', id % 300) city,
+const orders = (
+  rows: number,
+): string => `select id, cast(pmod(hash(id), 1000000) as bigint) user_id, concat('city', id % 300) city,
   concat('SKU-', pmod(hash(id, 1), 50000)) sku, cast(pmod(hash(id, 2), 100000) / 100 as decimal(18,2)) amount,
   cast(id % 17 as int) qty, cast(id as double) / 7 price, timestamp_seconds(1767225600 + id % 86400) ts,
   if(id % 10 = 0, null, md5(cast(id as string))) note, id % 2 = 0 flag
-from range(0, ${ROWS}, 1, 4)`;
+from range(0, ${rows}, 1, ${Math.ceil(rows / ROWS_IN_FILE)})`;
 
 const listingSchema = z.object({
   FileStatuses: z.object({ FileStatus: z.array(z.object({ pathSuffix: z.string(), length: z.number() })) }),
@@ -47,23 +50,25 @@ export async function runOn(server: 'hive' | 'spark', ...statements: string[]): 
   return rows;
 }
 
-/** Has Spark write one day of orders to HDFS, and registers it in Hive. */
-export async function createDataset(format: Format): Promise<Dataset> {
-  const [hdfs, path] = [new URL(await labUrl('hdfs')), `/warehouse/bench_orders_${format}`];
-  const [hiveTable, location] = [`default.bench_orders_${format}`, `${await hdfsRpcUrl()}${path}`];
+/** Has Spark write one day of orders to HDFS, unless it is there, and registers it in Hive. */
+export async function createDataset(format: Format, rows = ROWS): Promise<Dataset> {
+  const name = `bench_orders_${format}_${rows}`;
+  const [hdfs, path] = [new URL(await labUrl('hdfs')), `/warehouse/${name}`];
+  const [hiveTable, location] = [`default.${name}`, `${await hdfsRpcUrl()}${path}`];
   const compression = format === 'orc' ? 'zlib' : 'snappy';
-  await runOn(
-    'spark',
-    `insert overwrite directory '${location}/dt=${DAY}' using ${format} options (compression '${compression}') ${ORDERS}`,
-  );
+  const urlOf = (file: string, op: string): string =>
+    `http://${hdfs.host}/webhdfs/v1${path}/dt=${DAY}/${file}?op=${op}&user.name=${hdfs.username}`;
+  if (!(await fetch(urlOf('_SUCCESS', 'GETFILESTATUS'))).ok)
+    await runOn(
+      'spark',
+      `insert overwrite directory '${location}/dt=${DAY}' using ${format} options (compression '${compression}') ${orders(rows)}`,
+    );
   await runOn(
     'hive',
     `create external table if not exists ${hiveTable} (id bigint, user_id bigint, city string, sku string, amount decimal(18,2), qty int,
       price double, ts timestamp, note string, flag boolean) partitioned by (dt string) stored as ${format} location '${location}'`,
     `alter table ${hiveTable} add if not exists partition (dt = '${DAY}')`,
   );
-  const urlOf = (name: string, op: string): string =>
-    `http://${hdfs.host}/webhdfs/v1${path}/dt=${DAY}/${name}?op=${op}&user.name=${hdfs.username}`;
   const { FileStatuses } = listingSchema.parse(await (await fetch(urlOf('', 'LISTSTATUS'))).json());
   const files = FileStatuses.FileStatus.filter(({ pathSuffix }) => pathSuffix.startsWith('part-'));
   return {
