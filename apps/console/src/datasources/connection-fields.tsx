@@ -2,6 +2,7 @@ import { Checkbox, SegmentedControl, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useText, type Phrases } from '../text/language.ts';
 import { asText, SchemaForm, type JsonSchema, type Values } from '../ui/schema-form.tsx';
+import { KeytabField } from './keytab-field.tsx';
 
 const TEXT = {
   way: ['How to give the connection', '连接信息的填写方式'],
@@ -31,6 +32,9 @@ const TITLES = {
   root: ['Root folder', '根目录'],
   webhdfs: ['WebHDFS', 'WebHDFS'],
   auth: ['Authentication', '认证方式'],
+  principal: ['Server’s principal', '服务端 principal'],
+  kerberos_principal: ['Kerberos principal', 'Kerberos principal'],
+  keytab: ['Keytab', 'Keytab'],
   transport: ['Transport', '传输方式'],
   http_path: ['HTTP path', 'HTTP 路径'],
   ca_file: ['CA file', 'CA 文件'],
@@ -72,7 +76,11 @@ const FIRST = [
   'sid',
   'webhdfs',
   'tls',
+  'auth',
 ];
+const OF_KERBEROS = ['kerberos_principal', 'keytab'];
+/** A server refuses them. */
+const OF_JOB_FILES = ['keytab_file', 'krb5_file'];
 const OF_S3 = ['endpoint', 'region', 'access_key', 'password', 'path_style'];
 const EXAMPLES: Record<string, string> = {
   hive: 'hive://user:password@host:10000/default?webhdfs=namenode:9870',
@@ -100,20 +108,26 @@ export function ConnectionFields({
   type,
   schema,
   hasPassword,
+  hasKeytab,
   value,
   onChange,
 }: {
   type: string;
   schema: JsonSchema;
   hasPassword: boolean;
+  hasKeytab: boolean;
   value: ConnectionDraft;
   onChange(this: void, value: ConnectionDraft): void;
 }): ReactNode {
   const [t, title] = [useText(TEXT), useText(TITLES)];
   const isS3 = /^s3[an]?:/i.test(asText(value.fields['root']));
-  const first = isS3 ? ['root', ...OF_S3] : FIRST;
+  const isKerberos =
+    hasKeytab || value.fields['auth'] === 'kerberos' || /^(s?web)?hdfs:/i.test(asText(value.fields['root']));
+  const first = isS3 ? ['root', ...OF_S3] : isKerberos ? [...FIRST, 'principal', ...OF_KERBEROS] : FIRST;
   // What is filled in stays in sight, so that it can be cleared.
-  const unused = (isS3 ? ['webhdfs'] : type === 'file' ? OF_S3 : []).filter((name) => value.fields[name] === undefined);
+  const unused = (isS3 ? ['webhdfs', ...OF_KERBEROS] : type === 'file' ? OF_S3 : []).filter(
+    (name) => value.fields[name] === undefined,
+  );
   const properties = Object.fromEntries(
     Object.entries(schema.properties ?? {})
       .toSorted(([one], [other]) => first.indexOf(one) - first.indexOf(other))
@@ -152,7 +166,12 @@ export function ConnectionFields({
           <SchemaForm
             schema={{ ...schema, properties }}
             first={first}
-            omit={unused}
+            omit={[...unused, ...OF_JOB_FILES]}
+            controls={{
+              keytab: (labelling, keytab, setKeytab) => (
+                <KeytabField labelling={labelling} isStored={hasKeytab} value={keytab} onChange={setKeytab} />
+              ),
+            }}
             placeholders={hasPassword && !isForgotten ? { password: t('kept') } : {}}
             value={value.fields}
             onChange={(fields) => onChange({ ...value, fields })}

@@ -9,6 +9,7 @@ import { Action, Dialog } from '../ui/action.tsx';
 import { NameField } from '../ui/name-field.tsx';
 import { Failure, Loaded, Notice } from '../ui/states.tsx';
 import { ConnectionFields, type ConnectionDraft } from './connection-fields.tsx';
+import { PoolField } from './pool-field.tsx';
 import { useTypeName, WORDS } from './words.ts';
 
 const TEXT = {
@@ -27,6 +28,7 @@ export function DatasourceDialog({ stored, onClose }: { stored?: Datasource; onC
   const [chosenType, setType] = useState(stored?.type);
   const [description, setDescription] = useState(stored?.description ?? '');
   const [maxSessions, setMaxSessions] = useState(stored?.maxSessions ?? null);
+  const [pool, setPool] = useState(stored?.pool ?? null);
   const [draft, setDraft] = useState({ ...BLANK, fields: stored?.connection ?? {} });
   const options = { showsError: true, onSuccess: onClose };
   const [create, change] = [
@@ -46,14 +48,14 @@ export function DatasourceDialog({ stored, onClose }: { stored?: Datasource; onC
     setDraft(next);
   }
   function save(): void {
-    const body = { description, connection, maxSessions };
+    const body = { description, connection, maxSessions, pool };
     if (test.isError) test.reset();
     if (stored) change.mutate({ path: { datasource: stored.name }, body });
     else create.mutate({ body: { name, type, ...body } });
   }
   function tryOut(): void {
     saving.reset();
-    test.mutate({ body: { type, connection, name: stored?.name } });
+    test.mutate({ body: { type, connection, pool, name: stored?.name } });
   }
   return (
     <Dialog
@@ -90,6 +92,7 @@ export function DatasourceDialog({ stored, onClose }: { stored?: Datasource; onC
             type={type}
             schema={datasources.find((kind) => kind.type === type)?.schema ?? {}}
             hasPassword={stored?.hasPassword ?? false}
+            hasKeytab={stored?.hasKeytab ?? false}
             value={draft}
             onChange={redraft}
           />
@@ -113,6 +116,14 @@ export function DatasourceDialog({ stored, onClose }: { stored?: Datasource; onC
           max={200}
           value={maxSessions ?? ''}
           onChange={(cap) => setMaxSessions(cap === '' ? null : Number(cap))}
+        />
+        <PoolField
+          stored={stored?.pool ?? null}
+          value={pool}
+          onChange={(chosen) => {
+            test.reset();
+            setPool(chosen);
+          }}
         />
       </SimpleGrid>
       {test.data && <Notice tone="good" title={words('reached', test.data)} />}

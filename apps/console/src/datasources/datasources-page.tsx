@@ -24,6 +24,8 @@ const TEXT = {
   about: ['The servers and folders that tasks read from and write to.', '任务读取和写入的服务器与目录。'],
   address: ['Address', '地址'],
   hasPassword: ['Password stored', '已保存密码'],
+  hasKeytab: ['Keytab stored', '已保存 keytab'],
+  inPool: ['In the pool {pool}', '位于节点池 {pool}'],
   yours: ['Your grants', '你的授权'],
   test: ['Test', '测试'],
   deleteTitle: ['Delete {name}?', '删除 {name}？'],
@@ -130,7 +132,9 @@ function DatasourceList(): ReactNode {
           cell: (datasource) => (
             <>
               <Mono>{addressOf(datasource)}</Mono>
+              {datasource.pool && <Aside>{t('inPool', { pool: datasource.pool })}</Aside>}
               {datasource.hasPassword && <Aside>{t('hasPassword')}</Aside>}
+              {datasource.hasKeytab && <Aside>{t('hasKeytab')}</Aside>}
             </>
           ),
         },

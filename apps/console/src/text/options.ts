@@ -1,5 +1,6 @@
 import { OF_DATABASE_SOURCES } from './database-source-options.ts';
 import { OF_FILES } from './file-options.ts';
+import { OF_KERBEROS } from './kerberos-options.ts';
 import { OF_IMPALA_AND_KUDU } from './kudu-options.ts';
 import { useLanguage } from './language.ts';
 import { OF_REDIS } from './redis-options.ts';
@@ -12,6 +13,7 @@ export const CHINESE = new Map<string, string>(
     ...OF_DATABASE_SOURCES,
     ...OF_FILES,
     ...OF_IMPALA_AND_KUDU,
+    ...OF_KERBEROS,
     ...OF_REDIS,
     ...OF_STREAMS,
     ...OF_TRANSFORMS,

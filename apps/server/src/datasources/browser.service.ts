@@ -53,7 +53,7 @@ export class BrowserService {
       audit({
         action: 'datasource.tested',
         subject: { name },
-        details: { type, pool, connection: { ...connection, password: undefined } },
+        details: { type, pool, connection: { ...connection, password: undefined, keytab: undefined } },
       });
       const { id, maxSessions } = stored ?? { id: randomUUID(), maxSessions: null };
       return { id, type, maxSessions, pool, ...this.datasources.sealed(connection, id) } as Unsaved;

@@ -11,7 +11,10 @@ import { Perimeter } from '../secrets/perimeter.ts';
 
 const MAX_CONNECTION_LENGTH = 8000;
 
-export type Connection = Record<string, unknown> & { password?: string };
+export type Connection = Record<string, unknown> & { password?: string; keytab?: string };
+
+/** Tenants share the server's folders and its Kerberos settings, so only a job file may name such files. */
+export const KERBEROS_FILES = ['keytab_file', 'krb5_file'];
 
 export function datasourceType(type: string): DatasourceType {
   return found(
@@ -25,7 +28,15 @@ export function parseConnection(type: string, written: unknown): Connection {
   const { data, error } = datasourceType(type).schema.safeParse(written);
   if (!error) {
     refuseUnstorable(data);
-    if (JSON.stringify(data).length <= MAX_CONNECTION_LENGTH) return data as Connection;
+    const connection = data as Connection;
+    const file = KERBEROS_FILES.find((name) => connection[name] !== undefined);
+    if (file)
+      throw badRequest(
+        `connection.${file}: a datasource cannot name this file`,
+        "Send the keytab itself, in base64, as `keytab`. The operator's krb5.conf names the KDCs.",
+      );
+    // A keytab has a limit of its own.
+    if (JSON.stringify({ ...connection, keytab: undefined }).length <= MAX_CONNECTION_LENGTH) return connection;
     throw badRequest(`connection: longer than ${MAX_CONNECTION_LENGTH} characters`, 'Check what is being sent.');
   }
   const problems = error.issues.map(({ path, message }) => `${['connection', ...path].join('.')}: ${message}`);
@@ -47,8 +58,18 @@ export class Connections {
     private readonly perimeter: Perimeter,
   ) {}
 
-  withPassword({ id, connection, secret }: Pick<Datasource, 'id' | 'connection' | 'secret'>): Connection {
-    return { ...(connection as Connection), ...(secret === null ? {} : { password: this.keyring.open(secret, id) }) };
+  /** With its keytab too. */
+  withPassword({
+    id,
+    connection,
+    secret,
+    keytab,
+  }: Pick<Datasource, 'id' | 'connection' | 'secret' | 'keytab'>): Connection {
+    return {
+      ...(connection as Connection),
+      ...(secret !== null && { password: this.keyring.open(secret, id) }),
+      ...(keytab !== null && { keytab: this.keyring.open(keytab, id) }),
+    };
   }
 
   limitsByName(

@@ -6,7 +6,7 @@ import { DEFAULT_POOL, poolNameSchema } from '../pools/names.ts';
 export const typeSchema = z.enum(connectors.datasources.map(({ type }) => type));
 const connectionSchema = z
   .union([z.string().max(4000), z.record(z.string(), z.unknown())])
-  .describe('A URL or an object, as in a job file. Its password is never shown again.');
+  .describe('A URL or an object, as in a job file. Its password and keytab are never shown again.');
 const poolSchema = poolNameSchema
   .nullable()
   .describe("The pool of workers that reaches it: one of the tenant's `pools`, or null for the default one.");
@@ -55,6 +55,7 @@ export const datasourceSchema = z
     connection: z.record(z.string(), z.unknown()),
     pool: poolSchema,
     hasPassword: z.boolean(),
+    hasKeytab: z.boolean(),
     updatedAt: instantSchema,
   })
   .meta({ id: 'Datasource' });

@@ -14,8 +14,12 @@ import { lockDefinitions } from '../tasks/find-task.ts';
 import { Connections, parseConnection, type Connection } from './connections.ts';
 import type { DatasourceChange, DatasourceView, NewDatasource } from './datasources.schemas.ts';
 
-/** Changing these cannot send the password anywhere else. */
-const HARMLESS_FIELDS = ['password', 'database', 'timeout', 'webhdfs', 'webhdfs_tls', 'hdfs_name'];
+const SECRETS = ['password', 'keytab'] as const;
+/** Changing these cannot send that secret, or a ticket made with it, anywhere else. */
+const HARMLESS_FIELDS = {
+  password: [...SECRETS, 'database', 'timeout', 'hdfs_name', 'webhdfs', 'webhdfs_tls', 'kerberos_principal'],
+  keytab: [...SECRETS, 'database', 'timeout', 'hdfs_name'],
+};
 
 function datasourceView({
   name,
@@ -23,6 +27,7 @@ function datasourceView({
   description,
   connection,
   secret,
+  keytab,
   maxSessions,
   pool,
   updatedAt,
@@ -33,6 +38,7 @@ function datasourceView({
     description,
     connection: connection as Connection,
     hasPassword: secret !== null,
+    hasKeytab: keytab !== null,
     maxSessions,
     pool,
     updatedAt: updatedAt.toISOString(),
@@ -99,12 +105,14 @@ export class DatasourcesService {
       }
       const data = { ...fields, ...(merged && this.sealed(merged, before.id)) };
       const after = datasourceView(await db.datasource.update({ where: { id: before.id }, data }));
-      const isPasswordNew =
-        merged !== undefined && (merged.password || undefined) !== this.connections.withPassword(before).password;
+      const [isPasswordNew, isKeytabNew] = SECRETS.map(
+        (secret) =>
+          merged !== undefined && (merged[secret] || undefined) !== this.connections.withPassword(before)[secret],
+      );
       audit({
         action: 'datasource.updated',
         subject: before,
-        details: { before: datasourceView(before), after, isPasswordNew },
+        details: { before: datasourceView(before), after, isPasswordNew, ...(isKeytabNew && { isKeytabNew }) },
       });
       return after;
     });
@@ -126,29 +134,34 @@ export class DatasourcesService {
     });
   }
 
-  /** A connection with no password keeps the stored one, but only for the same server and account. `""` removes it. */
+  /** A connection keeps the stored password and keytab, but only for the same server and account. `""` removes one. */
   inheritingPassword(stored: Datasource, written: string | Record<string, unknown>, pool: string | null): Connection {
     const connection = parseConnection(stored.type, written);
-    const isGiven = Boolean(connection.password) || (typeof written === 'object' && written['password'] === '');
-    if (isGiven || stored.secret === null) return connection;
     const old = this.connections.withPassword(stored);
-    const fields = Object.keys({ ...old, ...connection }).filter((field) => !HARMLESS_FIELDS.includes(field));
-    const changed = fields.find((field) => !isDeepStrictEqual(old[field], connection[field]));
-    // In another pool's network, the same address may be another server.
-    if (changed === undefined && pool === stored.pool) return { ...connection, password: old.password };
-    throw badRequest(
-      `${changed === undefined ? 'pool' : `connection.${changed}`} changes, so the password must be given again`,
-      'Send the password, or password: "" for none.',
-    );
+    for (const secret of SECRETS) {
+      const isGiven = Boolean(connection[secret]) || (typeof written === 'object' && written[secret] === '');
+      if (isGiven || old[secret] === undefined) continue;
+      const fields = Object.keys({ ...old, ...connection }).filter((field) => !HARMLESS_FIELDS[secret].includes(field));
+      const changed = fields.find((field) => !isDeepStrictEqual(old[field], connection[field]));
+      // In another pool's network, the same address may be another server.
+      if (changed !== undefined || pool !== stored.pool)
+        throw badRequest(
+          `${changed === undefined ? 'pool' : `connection.${changed}`} changes, so the ${secret} must be given again`,
+          `Send the ${secret}, or ${secret}: "" for none.`,
+        );
+      connection[secret] = old[secret];
+    }
+    return connection;
   }
 
   sealed(
-    { password, ...connection }: Connection,
+    { password, keytab, ...connection }: Connection,
     id: string,
-  ): { connection: Prisma.InputJsonObject; secret: string | null } {
+  ): { connection: Prisma.InputJsonObject; secret: string | null; keytab: string | null } {
     return {
       connection: connection as Prisma.InputJsonObject,
       secret: password ? this.keyring.seal(password, id) : null,
+      keytab: keytab ? this.keyring.seal(keytab, id) : null,
     };
   }
 }

@@ -5,7 +5,7 @@ import type { Failure } from '../runs/run-view.ts';
 import type { PlanQuestion, RowsQuestion } from '../tasks/drafts.ts';
 
 /** A datasource that is not saved. Its password is sealed like that of one that is. */
-export type Unsaved = Pick<Datasource, 'id' | 'type' | 'connection' | 'secret' | 'maxSessions' | 'pool'>;
+export type Unsaved = Pick<Datasource, 'id' | 'type' | 'connection' | 'secret' | 'keytab' | 'maxSessions' | 'pool'>;
 
 export interface ConnectorQuestion {
   about: 'connector';

@@ -4,6 +4,7 @@ import type { Keyring } from './keyring.ts';
 
 export const KEYS_IN_USE = `
   SELECT split_part(secret, ':', 1) AS id FROM "Datasource" WHERE secret IS NOT NULL
+  UNION SELECT split_part(keytab, ':', 1) FROM "Datasource" WHERE keytab IS NOT NULL
   UNION SELECT split_part(secret, ':', 1) FROM "AlertChannel"`;
 
 /** Stops a process that could not open the stored secrets, before it seals more with a key of its own. */
@@ -18,13 +19,17 @@ export function rotateKeys(database: Database, keyring: Keyring): Promise<number
   return database.asSystem(SYSTEM, async ({ db, audit }) => {
     await db.$executeRaw`LOCK "Datasource", "AlertChannel" IN EXCLUSIVE MODE`;
     const resealed = (secret: string, id: string): string => keyring.seal(keyring.open(secret, id), id);
-    const datasources = await db.datasource.findMany({ where: { secret: { not: null } } });
+    const datasources = await db.datasource.findMany({ where: { NOT: { secret: null, keytab: null } } });
     const channels = await db.alertChannel.findMany();
-    for (const { id, secret, updatedAt } of datasources)
-      await db.datasource.update({ where: { id }, data: { secret: secret && resealed(secret, id), updatedAt } });
+    for (const { id, secret, keytab, updatedAt } of datasources)
+      await db.datasource.update({
+        where: { id },
+        data: { secret: secret && resealed(secret, id), keytab: keytab && resealed(keytab, id), updatedAt },
+      });
     for (const { id, secret } of channels)
       await db.alertChannel.update({ where: { id }, data: { secret: resealed(secret, id) } });
-    const secrets = datasources.length + channels.length;
+    const secrets =
+      datasources.flatMap(({ secret, keytab }) => [secret, keytab]).filter(Boolean).length + channels.length;
     audit({ action: 'keys.rotated', details: { key: keyring.ids[0], secrets } });
     return secrets;
   });

@@ -4,7 +4,6 @@ import { resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import type { Limits } from '@tidegate/engine/contract';
 import { messageOf, TidegateError } from '@tidegate/job';
-import { isGuardRefusal, pathGuard } from '../shared/limits.ts';
 import { helperFile, type HelperSetup } from './helper.ts';
 import { MAX_KEYTAB_BYTES, principalIn } from './keytab.ts';
 import type { KerberosAccount } from './options.ts';
@@ -19,34 +18,23 @@ const variables = (names: RegExp): Record<string, string> =>
     Object.entries(process.env).flatMap(([name, value = '']) => (names.test(name) ? [[name, value]] : [])),
   );
 
-const unreadable = (option: string, error: unknown): Error =>
-  isGuardRefusal(error)
-    ? error
-    : new TidegateError('bad_job', `Cannot read ${option}: ${messageOf(error)}`, {
-        hint: 'Name a file on the machine that runs the job, which its user may read.',
-      });
+const unreadable =
+  (option: string) =>
+  (error: unknown): never => {
+    throw new TidegateError('bad_job', `Cannot read ${option}: ${messageOf(error)}`, {
+      hint: 'Name a file on the machine that runs the job, which its user may read.',
+    });
+  };
 
-async function keytabOf(
-  { keytab, keytab_file }: KerberosAccount,
-  limits: Limits | undefined,
-): Promise<Buffer | undefined> {
+async function keytabOf({ keytab, keytab_file }: KerberosAccount): Promise<Buffer | undefined> {
   if (keytab) return Buffer.from(keytab, 'base64');
   if (keytab_file === undefined) return undefined;
-  try {
-    const path = (await pathGuard(limits)?.(keytab_file)) ?? keytab_file;
-    return await buffer(createReadStream(path, { end: MAX_KEYTAB_BYTES }));
-  } catch (error) {
-    throw unreadable('keytab_file', error);
-  }
+  return buffer(createReadStream(keytab_file, { end: MAX_KEYTAB_BYTES })).catch(unreadable('keytab_file'));
 }
 
-async function settingsOf({ krb5_file }: KerberosAccount, limits: Limits | undefined): Promise<string | undefined> {
+async function settingsOf({ krb5_file }: KerberosAccount): Promise<string | undefined> {
   if (krb5_file === undefined) return process.env['KRB5_CONFIG'];
-  if (limits)
-    throw new TidegateError('bad_job', 'A datasource cannot have a krb5_file.', {
-      hint: "Remove it, and ask the operator to list your realm in the server's krb5.conf.",
-    });
-  await access(krb5_file).catch((error: unknown) => Promise.reject(unreadable('krb5_file', error)));
+  await access(krb5_file).catch(unreadable('krb5_file'));
   return resolve(krb5_file);
 }
 
@@ -55,7 +43,11 @@ async function settingsOf({ krb5_file }: KerberosAccount, limits: Limits | undef
  * own tickets, and a server's datasource, which has `limits`, gets none.
  */
 export async function setupFor(account: KerberosAccount, limits: Limits | undefined): Promise<HelperSetup | undefined> {
-  const [settings, keytab] = [await settingsOf(account, limits), await keytabOf(account, limits)];
+  if (limits && (account.keytab_file ?? account.krb5_file) !== undefined)
+    throw new TidegateError('bad_job', 'A datasource cannot have a keytab_file or a krb5_file.', {
+      hint: "Give it the keytab itself. The operator's krb5.conf names the KDCs.",
+    });
+  const [settings, keytab] = [await settingsOf(account), await keytabOf(account)];
   const env = { ...variables(FINDS_LIBRARIES), ...(settings && { KRB5_CONFIG: settings }) };
   if (keytab === undefined)
     return limits

@@ -1,6 +1,6 @@
 import { TidegateError } from '@tidegate/job';
 import * as z from 'zod';
-import { principalIn } from './keytab.ts';
+import { MAX_KEYTAB_BYTES, principalIn } from './keytab.ts';
 
 /** Who signs in. Refine them with `checkAccount`. */
 export const accountOptions = {
@@ -11,11 +11,16 @@ export const accountOptions = {
     .describe('Kerberos: the account that signs in, such as etl@EXAMPLE.COM.'),
   keytab: z
     .string()
+    .max(MAX_KEYTAB_BYTES * 2)
     .regex(/^[A-Za-z\d+/=\s]*$/, 'expected the keytab in base64; a path belongs in keytab_file')
     .optional()
     .describe("Kerberos: the account's keytab. In a job file or the API, it is written in base64."),
-  keytab_file: z.string().min(1).optional().describe('Kerberos: the path of the keytab, in place of `keytab`.'),
-  krb5_file: z.string().min(1).optional().describe('Kerberos: a krb5.conf to use. A server takes only its own.'),
+  keytab_file: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('Kerberos, in a job file only: the path of the keytab, in place of `keytab`.'),
+  krb5_file: z.string().min(1).optional().describe('Kerberos, in a job file only: the krb5.conf to use.'),
 };
 
 export type KerberosAccount = z.output<z.ZodObject<typeof accountOptions>>;
