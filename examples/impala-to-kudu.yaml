@@ -1,10 +1,9 @@
-# Every table of an Impala database into Kudu. Running it again also deletes the rows that are gone.
-#   tidegate run examples/impala-to-kudu.yaml --connections connections.yaml
-name: shop-to-kudu
+# Every table of an Impala database into Kudu. See docs/guides/impala-to-kudu.md.
+name: dw-to-kudu
 sources:
   - type: impala
     connection: impala
-    tables: shop.*
+    tables: dw.*
 sinks:
   - type: kudu
     connection: kudu
@@ -13,7 +12,7 @@ sinks:
     scope: all
     key: id
     per_table:
-      shop.orders:
+      dw.orders:
         key: [id, dt]
         hash: { columns: id, buckets: 8 }
         range: { columns: dt, splits: [2026-01-01, 2026-07-01] }

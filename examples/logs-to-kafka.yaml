@@ -8,5 +8,5 @@ sources:
     path: /var/log/nginx/access.log
 sinks:
   - type: kafka
-    connection: events
+    connection: kafka
     topic: access-log

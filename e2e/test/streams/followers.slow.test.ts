@@ -97,7 +97,7 @@ test(
 
 test('the example is a stream', () => {
   const text = readFileSync(join(ROOT, 'examples/logs-to-kafka.yaml'), 'utf8');
-  const connections = { events: 'kafka://127.0.0.1:1' };
+  const connections = { kafka: 'kafka://127.0.0.1:1' };
   expect(readJob({ text, fileName: 'job.yaml', connections }, connectors).stream).toMatchObject({ every: 5 });
 });
 

@@ -1,15 +1,14 @@
-# One day of a Hive table into ClickHouse. Running it again replaces that day, and no other.
-#   tidegate run examples/orders.yaml -i dt=2026-01-01 --connections connections.yaml
+# One day of a Hive table into ClickHouse. See docs/guides/hive-to-clickhouse.md.
 name: orders-daily
 timezone: UTC
 sources:
   - type: hive
-    connection: warehouse
+    connection: hive
     table: dw.orders
     partition: { dt: '${dt}' }
 sinks:
   - type: clickhouse
-    connection: analytics
+    connection: clickhouse
     table: ads.orders
     mode: overwrite
     scope: { dt: '${dt}' }
