@@ -1,27 +1,13 @@
 import { flagSchema, type TableRef } from '@tidegate/job';
 import * as z from 'zod';
+import { addressesIn, addressText, type Address } from '../shared/addresses.ts';
 import { urlOrFields } from '../shared/url-or-fields.ts';
 
 const URL_FORM = 'kafka://user:password@host1:9092,host2:9092';
 const DEFAULT_PORT = 9092;
-const ADDRESS = /^([\w.-]+|\[[\da-fA-F:.]+\])(?::(\d{1,5}))?$/;
 
-export interface Address {
-  /** An IPv6 address has no brackets. */
-  host: string;
-  port: number;
-}
-
-/** Those of a connection's `brokers`. Empty if any is malformed. */
-export function addressesOf(brokers: string): Address[] {
-  const addresses = brokers.split(',').map((written) => {
-    const [, host = '', port = DEFAULT_PORT] = ADDRESS.exec(written.trim()) ?? [];
-    return { host: host.replaceAll(/[[\]]/g, ''), port: Number(port) };
-  });
-  return addresses.every(({ host, port }) => host !== '' && port >= 1 && port <= 65_535) ? addresses : [];
-}
-
-export const spellAddress = ({ host, port }: Address): string => `${host.includes(':') ? `[${host}]` : host}:${port}`;
+/** Empty if any is malformed. */
+export const addressesOf = (brokers: string): Address[] => addressesIn(brokers, DEFAULT_PORT);
 
 const fieldsSchema = z
   .strictObject({
@@ -74,7 +60,7 @@ export const connectionSchema = urlOrFields(fieldsSchema, fieldsOfUrl, URL_FORM)
 
 /** Names the cluster as the connection does, with no secret. */
 export const identityOf = ({ brokers }: KafkaConnection): string =>
-  `kafka://${addressesOf(brokers).map(spellAddress).toSorted().join(',')}`;
+  `kafka://${addressesOf(brokers).map(addressText).toSorted().join(',')}`;
 
 /** Grants name databases, and Kafka has none. So each topic is one, which holds a table of the same name. */
 export const topicRef = (topic: string): TableRef => ({ database: topic, table: topic });

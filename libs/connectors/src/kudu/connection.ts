@@ -1,28 +1,17 @@
 import * as z from 'zod';
+import { addressesIn, addressText, type Address } from '../shared/addresses.ts';
 import { urlOrFields } from '../shared/url-or-fields.ts';
 
 const URL_FORM = 'kudu://master1:7051,master2:7051';
-const MASTER = /^([\w.-]+|\[[\da-fA-F:.]+\])(?::(\d{1,5}))?$/;
-const [DEFAULT_PORT, MAX_PORT] = [7051, 65_535];
+const DEFAULT_PORT = 7051;
 export const MAX_MASTERS = 15;
 
-export interface Address {
-  host: string;
-  port: number;
-}
-
-export const addressText = ({ host, port }: Address): string => `${host.includes(':') ? `[${host}]` : host}:${port}`;
-
-/** One that is not well formed has the port 0. */
-export const addressesOf = (masters: string): Address[] =>
-  masters.split(',').map((written) => {
-    const [, host, port = DEFAULT_PORT] = MASTER.exec(written.trim()) ?? [];
-    return { host: host?.replace(/^\[|\]$/g, '') ?? '', port: host === undefined ? 0 : Number(port) };
-  });
+/** Empty if any is malformed. */
+export const addressesOf = (masters: string): Address[] => addressesIn(masters, DEFAULT_PORT);
 
 function areAddresses(masters: string): boolean {
-  const addresses = addressesOf(masters);
-  return addresses.length <= MAX_MASTERS && addresses.every(({ port }) => port >= 1 && port <= MAX_PORT);
+  const { length } = addressesOf(masters);
+  return length > 0 && length <= MAX_MASTERS;
 }
 
 const fieldsSchema = z.strictObject({

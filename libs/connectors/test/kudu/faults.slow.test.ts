@@ -11,7 +11,7 @@ import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { Setback } from '../../src/kudu/client/errors.ts';
 import { Transport } from '../../src/kudu/client/transport.ts';
 import type { Cell } from '../../src/kudu/client/types.ts';
-import { addressText } from '../../src/kudu/connection.ts';
+import { addressText } from '../../src/shared/addresses.ts';
 import { describeKudu } from './support.ts';
 import { column, newClient, newTable, numbered, printedRows, rowsOf } from './tables.ts';
 

@@ -1,6 +1,6 @@
 import { type API, protocolAPIsById, ResponseError } from '@platformatic/kafka';
 import { TidegateError } from '@tidegate/job';
-import { type Address, spellAddress } from '../connection.ts';
+import { type Address, addressText } from '../../shared/addresses.ts';
 import { connectionError, type Failure, KafkaError } from './errors.ts';
 import type { Pool } from './pool.ts';
 import { protocolErrorIn } from './sign-in.ts';
@@ -34,7 +34,7 @@ export class Broker {
     const spoken = apis.find(({ version }) => version >= least && version <= greatest);
     if (spoken) return spoken;
     const request = `${protocolAPIsById[apis[0].key]} v${apis[0].version}`;
-    throw new TidegateError('unsupported', `Kafka at ${spellAddress(this.address)} does not speak ${request}.`, {
+    throw new TidegateError('unsupported', `Kafka at ${addressText(this.address)} does not speak ${request}.`, {
       hint: 'See the docs for the versions of Kafka that are supported.',
     });
   }
@@ -70,7 +70,7 @@ export class Broker {
   private guarded<T>(work: () => Promise<T>): Promise<T> {
     this.signal?.throwIfAborted();
     const mapped = work().catch((error: unknown) => {
-      throw connectionError(error, spellAddress(this.address));
+      throw connectionError(error, addressText(this.address));
     });
     return unlessAborted(mapped, this.signal);
   }

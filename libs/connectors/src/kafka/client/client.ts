@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { metadataV12, metadataV9, protocolErrors } from '@platformatic/kafka';
 import type { RunContext } from '@tidegate/engine/contract';
 import { TidegateError } from '@tidegate/job';
-import { type Address, addressesOf, type KafkaConnection, spellAddress } from '../connection.ts';
+import { type Address, addressText } from '../../shared/addresses.ts';
+import { addressesOf, type KafkaConnection } from '../connection.ts';
 import { Broker } from './broker.ts';
 import { findCoordinator } from './coordinator.ts';
 import { connectionError, type Failure, KafkaError } from './errors.ts';
@@ -71,7 +72,7 @@ export class KafkaClient {
     const known = [...this.pool.brokers.values(), ...addressesOf(this.pool.connection.brokers)];
     const addresses = new Map(
       [...(this.pool.lastAnswered ? [this.pool.lastAnswered] : []), ...known].map((address) => [
-        spellAddress(address),
+        addressText(address),
         address,
       ]),
     );
@@ -96,7 +97,7 @@ export class KafkaClient {
       const answer = await broker.answer(api, names ? [...names] : null, false, false);
       // Until a restarted broker has heard from the controller, it says of every topic that it does not exist.
       if (answer.brokers.length === 0)
-        throw connectionError(new Error('it is still starting'), spellAddress(broker.address));
+        throw connectionError(new Error('it is still starting'), addressText(broker.address));
       return answer;
     });
     this.pool.brokers.clear();

@@ -1,5 +1,5 @@
 import { createAPI, type Reader, Writer } from '@platformatic/kafka';
-import type { Address } from '../connection.ts';
+import type { Address } from '../../shared/addresses.ts';
 
 interface Coordinator extends Address {
   errorCode: number;

@@ -1,6 +1,7 @@
 import type { Limits } from '@tidegate/engine/contract';
 import { TidegateError } from '@tidegate/job';
-import { type Address, type KafkaConnection, spellAddress } from '../connection.ts';
+import { type Address, addressText } from '../../shared/addresses.ts';
+import type { KafkaConnection } from '../connection.ts';
 import { type Session, signIn } from './sign-in.ts';
 import type { Wire } from './wire.ts';
 
@@ -21,7 +22,7 @@ export class Pool {
   ) {}
 
   async session(address: Address): Promise<Session> {
-    const name = spellAddress(address);
+    const name = addressText(address);
     const held = this.sessions.get(name);
     if (!held) return this.open(name, address);
     const session = await held;

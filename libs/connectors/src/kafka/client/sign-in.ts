@@ -11,7 +11,8 @@ import {
 import type { Limits } from '@tidegate/engine/contract';
 import { messageOf, TidegateError } from '@tidegate/job';
 import { readAuthorities, readPem, socketGuard } from '../../shared/limits.ts';
-import type { Address, KafkaConnection } from '../connection.ts';
+import type { Address } from '../../shared/addresses.ts';
+import type { KafkaConnection } from '../connection.ts';
 import { KafkaError } from './errors.ts';
 import { Wire } from './wire.ts';
 

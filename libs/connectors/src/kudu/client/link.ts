@@ -2,7 +2,7 @@ import { connect, type Socket } from 'node:net';
 import type { Limits } from '@tidegate/engine/contract';
 import { messageOf, TidegateError } from '@tidegate/job';
 import { isGuardRefusal, socketGuard } from '../../shared/limits.ts';
-import { addressText, type Address } from '../connection.ts';
+import { addressText, type Address } from '../../shared/addresses.ts';
 import { Setback } from './errors.ts';
 import type { Messages } from './messages.ts';
 import { decode, encode, partsOf } from './protocol.ts';

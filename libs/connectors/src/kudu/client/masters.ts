@@ -1,4 +1,5 @@
-import { addressesOf, addressText, MAX_MASTERS, type Address } from '../connection.ts';
+import { addressText, type Address } from '../../shared/addresses.ts';
+import { addressesOf, MAX_MASTERS } from '../connection.ts';
 import { Setback } from './errors.ts';
 import { LEADER, type Method, type RequestOf } from './protocol.ts';
 import type { Answered, CallOptions, Transport } from './transport.ts';

@@ -1,4 +1,4 @@
-import type { Address } from '../connection.ts';
+import type { Address } from '../../shared/addresses.ts';
 
 type Empty = Record<string, never>;
 

@@ -1,4 +1,4 @@
-import { addressText, type Address } from '../connection.ts';
+import { addressText, type Address } from '../../shared/addresses.ts';
 import { bytesOf } from './cells.ts';
 import { outOfTime, Setback } from './errors.ts';
 import type { NewScan, WirePredicate } from './messages.ts';

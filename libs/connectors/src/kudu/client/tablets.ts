@@ -1,5 +1,5 @@
 import { TidegateError } from '@tidegate/job';
-import type { Address } from '../connection.ts';
+import type { Address } from '../../shared/addresses.ts';
 import { Setback } from './errors.ts';
 import type { Location, TableSchema } from './messages.ts';
 import { LEADER } from './protocol.ts';

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Limits } from '@tidegate/engine/contract';
 import type { ErrorCode } from '@tidegate/job';
-import { addressText, type Address, type KuduConnection } from '../connection.ts';
+import { addressText, type Address } from '../../shared/addresses.ts';
+import type { KuduConnection } from '../connection.ts';
 import { masterError, outOfTime, rpcError, Setback, tabletError } from './errors.ts';
 import { Link } from './link.ts';
 import type { Messages } from './messages.ts';
