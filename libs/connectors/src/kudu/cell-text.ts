@@ -1,14 +1,9 @@
+import { decimalText } from '../shared/decimal-text.ts';
 import { floorTo } from '../sql/axis.ts';
 import type { Cell, KuduType } from './client/types.ts';
 
 const [MICROS, DAY_MS] = [1_000_000n, 86_400_000];
 const FLOAT_DIGITS = [1, 2, 3, 4, 5, 6, 7, 8, 9];
-
-function decimalText(unscaled: bigint, scale: number): string {
-  const digits = String(unscaled < 0n ? -unscaled : unscaled).padStart(scale + 1, '0');
-  const point = digits.length - scale;
-  return `${unscaled < 0n ? '-' : ''}${digits.slice(0, point)}${scale > 0 ? '.' : ''}${digits.slice(point)}`;
-}
 
 function timeText(micros: bigint): string {
   const whole = floorTo(micros, MICROS);

@@ -4,7 +4,7 @@ import { CELLS_PER_HASH, type KeyRanges, type Measure, type RangeSum, type TextR
 
 export const isText = ({ kind }: Measure['type']): boolean => kind === 'string' || kind === 'binary';
 
-export const isWhole = (type: Measure['type']): boolean =>
+export const isIntegral = (type: Measure['type']): boolean =>
   type.kind === 'integer' || (type.kind === 'decimal' && type.scale === 0);
 
 /** The cell of a NULL. It is only letters, digits and a sign, so it needs no escapes. */

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { EVERY_ROW, type ComparableTable, type KeyRanges, type TextRows } from '@tidegate/engine/contract';
 import { isScalar } from '@tidegate/job';
-import { isWhole, rangeSums } from '../../shared/range-hashes.ts';
+import { isIntegral, rangeSums } from '../../shared/range-hashes.ts';
 import { onEach, sumOf } from '../cluster/each.ts';
 import type { Layout } from '../cluster/layout.ts';
 import type { Load } from '../plan/load-plan.ts';
@@ -45,7 +45,7 @@ export function comparableTable(server: Server, load: Load, { writers }: Layout)
     },
     async extent([first]) {
       const stored = first && parseColumnType(loadedColumn(load, first.name).type);
-      const isInteger = (stored?.kind === 'integer' || stored?.kind === 'decimal') && isWhole(stored);
+      const isInteger = (stored?.kind === 'integer' || stored?.kind === 'decimal') && isIntegral(stored);
       const column = first && isInteger ? name(first.name) : 'NULL';
       const answers = await onWriters(`SELECT count(), count(${column}), min(${column}), max(${column}) FROM ${rows}`);
       const found = answers.flat();

@@ -1,6 +1,6 @@
 import type { Comparable, KeyCut, KeyRanges, Measure } from '@tidegate/engine/contract';
 import { isScalar, TidegateError, typeName } from '@tidegate/job';
-import { isWhole, nullCell, rangeSums, rowDigest, spansOf } from '../../shared/range-hashes.ts';
+import { isIntegral, nullCell, rangeSums, rowDigest, spansOf } from '../../shared/range-hashes.ts';
 import type { SqlColumn } from '../dialect.ts';
 import { columnNamed, type Relation, rowsOf } from '../relation.ts';
 import type { Hashing } from './hashing.ts';
@@ -68,7 +68,7 @@ export function comparableRelation(relation: Relation, record: (sql: string) => 
     async extent([first]) {
       const { type, sql } = columnOf(relation, first);
       const wide = hashingOf(relation).wide;
-      const bounds = isWhole(type) ? `, COUNT(${sql}), ${wide(`MIN(${sql})`)}, ${wide(`MAX(${sql})`)}` : '';
+      const bounds = isIntegral(type) ? `, COUNT(${sql}), ${wide(`MIN(${sql})`)}, ${wide(`MAX(${sql})`)}` : '';
       const [[rows, keys, ...ends] = []] = await ask(`SELECT COUNT(*)${bounds} FROM ${rowsOf(relation)}`);
       return { rows: Number(rows), bounds: keys === rows ? ends.filter((end) => end !== null) : undefined };
     },

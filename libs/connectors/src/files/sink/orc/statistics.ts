@@ -1,4 +1,5 @@
 import type { LogicalType } from '@tidegate/job';
+import { decimalText } from '../../../shared/decimal-text.ts';
 import { STATS } from '../../orc/statistics.ts';
 import { proto, type ProtoFields, zigzag } from './bytes.ts';
 
@@ -10,12 +11,6 @@ type Bound = number | bigint | Uint8Array;
 
 const isBelow = (a: Bound, b: Bound): boolean =>
   typeof a === 'object' && typeof b === 'object' ? Buffer.compare(a, b) < 0 : a < b;
-
-function decimalText(unscaled: bigint, scale: number): string {
-  const digits = String(unscaled < 0n ? -unscaled : unscaled).padStart(scale + 1, '0');
-  const point = digits.length - scale;
-  return `${unscaled < 0n ? '-' : ''}${digits.slice(0, point)}${scale > 0 ? '.' : ''}${digits.slice(point)}`;
-}
 
 /** Ends before a character that `LAST_CHARACTER` is certain to exceed. */
 function prefixOf(text: Uint8Array): Uint8Array {

@@ -1,7 +1,7 @@
-import { duckFloatText, duckText, isWide, type StoredScalar } from '@tidegate/engine/contract';
+import { duckFloatText, duckText, duckType, isWide, type StoredScalar } from '@tidegate/engine/contract';
 import { DAY_MICROS, floorDivide, scalarTerm } from '@tidegate/engine/measuring';
 import { type ScalarType, typeName } from '@tidegate/job';
-import { duckScalar, isText, STRING } from './types.ts';
+import { isText, STRING } from './types.ts';
 import type { Leaf, Value } from './value.ts';
 
 const JULIAN_DAY_OF_1970 = 2_440_588;
@@ -18,9 +18,9 @@ export function parse(text: string, type: ScalarType, leaf: Leaf, isTyped = fals
       return { kind: 'boolean', sql: `(${parsed})::BOOLEAN` };
     case 'integer':
     case 'decimal':
-      return { kind: 'exact', sql: `try_cast(${text} AS ${duckScalar(type)})`, type };
+      return { kind: 'exact', sql: `try_cast(${text} AS ${duckType(type)})`, type };
     case 'float': {
-      const sql = `(${parsed})::${duckScalar(type)}`;
+      const sql = `(${parsed})::${duckType(type)}`;
       if (!isTyped) leaf.misfit(`${digitsOf(text)} <> ${digitsOf(duckFloatText(sql))}`, text, 'would be rounded');
       return { kind: 'float', sql, bits: type.bits };
     }

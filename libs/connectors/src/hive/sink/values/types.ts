@@ -1,4 +1,4 @@
-import { duckName, fixedOffsetSeconds, type StoredType } from '@tidegate/engine/contract';
+import { duckName, duckType, fixedOffsetSeconds, type StoredType } from '@tidegate/engine/contract';
 import { type Field, isScalar, type LogicalType, type ScalarType, typeName } from '@tidegate/job';
 import { sameName } from '../../sql-text.ts';
 
@@ -73,23 +73,6 @@ export function writtenType(type: LogicalType, measured: LogicalType, path: stri
   return type.kind === 'timestamp' ? { kind: 'timestamp', precision: fine.includes(path) ? 9 : 6 } : type;
 }
 
-const INTEGERS: Record<number, string> = { 8: 'TINYINT', 16: 'SMALLINT', 32: 'INTEGER', 64: 'BIGINT' };
-
-export function duckScalar(type: ScalarType): string {
-  switch (type.kind) {
-    case 'integer':
-      return `${type.signed ? '' : 'U'}${INTEGERS[type.bits]}`;
-    case 'float':
-      return type.bits === 32 ? 'FLOAT' : 'DOUBLE';
-    case 'decimal':
-      return `DECIMAL(${type.precision}, ${type.scale})`;
-    case 'binary':
-      return 'BLOB';
-    default:
-      return type.kind.toUpperCase();
-  }
-}
-
 /** The DuckDB type that makes the Parquet which Hive reads as `type`. */
 export function fileType(type: LogicalType, path: string, fine: FinePaths): string {
   const inner = (own: LogicalType, step: string): string => fileType(own, path + step, fine);
@@ -104,8 +87,8 @@ export function fileType(type: LogicalType, path: string, fine: FinePaths): stri
       throw new NoConversion(`${type.name} is not supported`);
     case 'decimal':
       // Only its widest decimals does DuckDB write as fixed-length bytes, the layout that every Hive reads.
-      return duckScalar({ ...type, precision: 38 });
+      return duckType({ ...type, precision: 38 });
     default:
-      return fine.includes(path) ? 'TIMESTAMP_NS' : duckScalar(type);
+      return fine.includes(path) ? 'TIMESTAMP_NS' : duckType(type);
   }
 }

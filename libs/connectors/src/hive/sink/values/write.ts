@@ -1,8 +1,8 @@
-import { duckFloatText, exactRange } from '@tidegate/engine/contract';
+import { duckFloatText, duckType, exactRange } from '@tidegate/engine/contract';
 import { DAY_MICROS, floorDivide, wallClock } from '@tidegate/engine/measuring';
 import type { ScalarType } from '@tidegate/job';
 import { decoded, parse } from './read.ts';
-import { duckScalar, NoConversion } from './types.ts';
+import { NoConversion } from './types.ts';
 import type { Leaf, Time, Value } from './value.ts';
 
 type ExactType = Extract<Value, { kind: 'exact' }>['type'];
@@ -64,7 +64,7 @@ function holdsAll(wider: ExactType, type: ExactType): boolean {
 }
 
 function asExact(value: Value, type: ExactType, leaf: Leaf): string {
-  const target = duckScalar(type);
+  const target = duckType(type);
   if (value.kind === 'boolean')
     return asExact(
       { kind: 'exact', sql: `${value.sql}::TINYINT`, type: { kind: 'integer', bits: 8, signed: true } },
@@ -77,7 +77,7 @@ function asExact(value: Value, type: ExactType, leaf: Leaf): string {
   if (!holdsAll(type, value.type))
     leaf.misfit(`${value.sql} IS NOT NULL AND ${sql} IS NULL`, value.sql, 'is out of range');
   if (scaleOf(type) < scaleOf(value.type)) {
-    const isRounded = `${sql} IS NOT NULL AND try_cast(${sql} AS ${duckScalar(value.type)}) IS DISTINCT FROM ${value.sql}`;
+    const isRounded = `${sql} IS NOT NULL AND try_cast(${sql} AS ${duckType(value.type)}) IS DISTINCT FROM ${value.sql}`;
     leaf.misfit(isRounded, value.sql, `has more than ${scaleOf(type)} fractional digits`);
   }
   return sql;
@@ -85,9 +85,9 @@ function asExact(value: Value, type: ExactType, leaf: Leaf): string {
 
 function asFloat(value: Value, type: Extract<ScalarType, { kind: 'float' }>, leaf: Leaf): string {
   if (value.kind === 'text' || value.kind === 'bytes') return parse(asText(value, leaf), type, leaf).sql;
-  const sql = `try_cast(${value.sql} AS ${duckScalar(type)})`;
+  const sql = `try_cast(${value.sql} AS ${duckType(type)})`;
   const own =
-    value.kind === 'exact' ? duckScalar(value.type) : value.kind === 'float' && value.bits > type.bits && 'DOUBLE';
+    value.kind === 'exact' ? duckType(value.type) : value.kind === 'float' && value.bits > type.bits && 'DOUBLE';
   if (own) {
     // Its digits survive if the float is the same number, or prints as it.
     const differs = (back: string): string => `try_cast(${back} AS ${own}) IS DISTINCT FROM ${value.sql}`;

@@ -6,7 +6,7 @@ import type { KuduSinkConfig } from '../config.ts';
 import type { Link } from '../link.ts';
 import { namesOf, planKuduColumns, tableColumnOf, type Stored } from './columns.ts';
 import { refuseOtherKey, statedKey } from './key.ts';
-import { filterOf, isWhole, scopePredicates, scopeText, type PinnedScope } from './scope.ts';
+import { filterOf, isWholeTable, scopePredicates, scopeText, type PinnedScope } from './scope.ts';
 
 /** What a load does, whichever job reads it. */
 export interface Intent {
@@ -38,7 +38,7 @@ const stored = (columns: readonly ColumnSpec[], names: readonly string[]): Store
 
 function effectOf({ label, config }: Link, { mode, scope, key, ignoresExisting }: Load): string[] {
   const by = namesOf(key).join(', ');
-  const replaced = scope && (isWhole(scope) ? `all of ${label}` : `the rows of ${label} in ${scopeText(scope)}`);
+  const replaced = scope && (isWholeTable(scope) ? `all of ${label}` : `the rows of ${label} in ${scopeText(scope)}`);
   const kept = config.keep_replaced > 0 ? `kept for ${config.keep_replaced / 3600} h` : 'not kept';
   return [
     {

@@ -14,10 +14,11 @@ export interface PinnedScope {
 
 export const filterOf = (scope: Scope): Filter => (scope === 'all' ? {} : scope);
 
-export const isWhole = ({ filter }: PinnedScope): boolean => Object.keys(filter).length === 0;
+export const isWholeTable = ({ filter }: PinnedScope): boolean => Object.keys(filter).length === 0;
 
 /** As a summary has it. */
-export const scopeText = (scope: PinnedScope): string => (isWhole(scope) ? EVERY_ROW : JSON.stringify(scope.filter));
+export const scopeText = (scope: PinnedScope): string =>
+  isWholeTable(scope) ? EVERY_ROW : JSON.stringify(scope.filter);
 
 export const filterOfText = (text: string): Filter => (text === EVERY_ROW ? {} : filterSchema.parse(JSON.parse(text)));
 

@@ -2,7 +2,7 @@ import type { Publication } from '@tidegate/engine/contract';
 import type { KuduClient } from '../../client/client.ts';
 import type { KuduTable } from '../../client/table.ts';
 import type { Link } from '../link.ts';
-import { isWhole, scopePredicates, scopeText } from '../plan/scope.ts';
+import { isWholeTable, scopePredicates, scopeText } from '../plan/scope.ts';
 import { conditionOf, described } from '../rows/cells.ts';
 import { Desk } from '../rows/desk.ts';
 import { countRows, holdsRows, LiveRows } from '../rows/live-rows.ts';
@@ -14,7 +14,7 @@ async function whyOvertaken(table: KuduTable, { scope: own }: Decision, later: D
   const { runId, scope, mode, rows } = later;
   if (mode === 'upsert') return rows === 0 ? undefined : `run ${runId} has merged rows into the table since`;
   if (!scope || !own) return undefined;
-  const isSame = isWhole(scope) || isWhole(own) || scopeText(scope) === scopeText(own);
+  const isSame = isWholeTable(scope) || isWholeTable(own) || scopeText(scope) === scopeText(own);
   const inBoth = [own, scope].flatMap((one) => scopePredicates(table.columns, one));
   return isSame || (await holdsRows(table, inBoth))
     ? `run ${runId} has replaced some of the same rows since`

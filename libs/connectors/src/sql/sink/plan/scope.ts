@@ -1,5 +1,6 @@
 import { EVERY_ROW, findByName, floatOfCell } from '@tidegate/engine/contract';
 import { type Condition, type Filter, suggestName, TidegateError } from '@tidegate/job';
+import { decimalText } from '../../../shared/decimal-text.ts';
 import { cellOf } from '../../../shared/duck-literal.ts';
 import type { Link } from '../link.ts';
 import { namesOf, type Table, type TableColumn } from '../table.ts';
@@ -13,11 +14,8 @@ function timeText(micros: bigint): string {
   return fraction === 0n ? whole : `${whole}.${String(fraction).padStart(6, '0')}`;
 }
 
-function decimalText(cell: string, scale: number): string {
-  const digits = cell.replace('-', '').padStart(scale + 1, '0');
-  const [whole, fraction] = [digits.slice(0, digits.length - scale), digits.slice(digits.length - scale)];
-  return `${cell.startsWith('-') ? '-' : ''}${whole}.${fraction}`.replace(/\.?0*$/, '');
-}
+const shortestDecimal = (cell: string, scale: number): string =>
+  decimalText(BigInt(cell), scale).replace(/\.0*$|(\.\d*[1-9])0+$/, '$1');
 
 /** The server would take other text for 0, or round it, so it is given only values of the column's type. */
 function literalOf(
@@ -42,7 +40,7 @@ function literalOf(
     case 'integer':
       return cell;
     case 'decimal':
-      return decimalText(cell, type.scale);
+      return shortestDecimal(cell, type.scale);
     case 'float':
       return Number.isFinite(floatOfCell(cell)) ? floatOfCell(cell).toExponential() : dialect.base.text(text);
     case 'date':
