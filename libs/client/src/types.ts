@@ -1,7 +1,7 @@
 // The build writes this file from the server's OpenAPI document.
 import type { components } from '../dist/api.js';
 
-export type { operations, paths } from '../dist/api.js';
+export type { paths } from '../dist/api.js';
 
 /** Every named schema of the API. */
 export type Schemas = components['schemas'];
@@ -21,7 +21,6 @@ export type Problem = Schemas['Problem'];
 export type Publication = Schemas['Publication'];
 export type Queue = Schemas['Queue'];
 export type RowPreview = Schemas['RowPreview'];
-export type RowSample = Schemas['RowSample'];
 export type Run = Schemas['Run'];
 export type RunDetails = Schemas['RunDetails'];
 export type RunStatus = Schemas['RunStatus'];
@@ -34,7 +33,4 @@ export type Task = Schemas['Task'];
 export type TaskDetails = Schemas['TaskDetails'];
 export type Tenant = Schemas['Tenant'];
 export type Token = Schemas['Token'];
-export type Verdict = Schemas['Verdict'];
 export type Verification = Schemas['Verification'];
-export type Version = Schemas['Version'];
-export type VersionDetails = Schemas['VersionDetails'];

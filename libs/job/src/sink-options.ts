@@ -30,7 +30,6 @@ const checkSqlSchema = z.union(
   ],
   { error: 'expected a query, or {source, target, tolerance}' },
 );
-export type CheckSql = z.output<typeof checkSqlSchema>;
 
 /** The options that every sink takes. */
 export const sinkOptionsSchema = z.strictObject({

@@ -9,7 +9,6 @@ import { sparkName } from '../src/values/types.ts';
 import { duckLiteral, fromDuck, fromSpark, sparkLiteral, sparkText } from './cells.ts';
 import { type Cell, type Fixture, t, types } from './fixtures.ts';
 
-export const ZONES = ['UTC', 'America/New_York'];
 const BATCH = 40;
 
 export interface Verdict {

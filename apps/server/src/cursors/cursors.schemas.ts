@@ -17,7 +17,6 @@ export const targetCursorsSchema = z
       .describe('Newest first. Several where parameters make the task read different rows, and none after a reset.'),
   })
   .meta({ id: 'TargetCursors' });
-export type TargetCursors = z.output<typeof targetCursorsSchema>;
 
 export const cursorListSchema = z.object({ items: z.array(targetCursorsSchema) });
 export type CursorList = z.output<typeof cursorListSchema>;

@@ -64,13 +64,6 @@ export class JavaRegex {
     return guarded(this.parsed.root, text, (own) => `regexp_extract(${own}, ${pattern}, ${Math.sign(group)})`);
   }
 
-  /** A struct of the first match's groups, with `g1` for group 1 and so on, found in one pass. Empty where absent. */
-  extractGroups(text: string, groups: readonly number[]): string {
-    const fields = [...new Set(groups)].toSorted((a, b) => a - b).map((group) => `'g${group}'`);
-    const pattern = this.re2(groups);
-    return guarded(this.parsed.root, text, (own) => `regexp_extract(${own}, ${pattern}, [${fields.join(', ')}])`);
-  }
-
   /** A list with a group of every match. */
   extractAll(text: string, group: number): string {
     // DuckDB finds an empty match twice if it had to search for it.
