@@ -152,10 +152,14 @@ export class Platform {
       },
     };
     this.servers.push(server);
-    server.url = await until(() => {
-      if (child.exitCode !== null) throw new Error(`the server did not start: ${server.output()}`);
-      return /listening at (\S+)\n/.exec(heard.stderr)?.[1];
-    }, 'the server');
+    server.url = await until(
+      () => {
+        if (child.exitCode !== null) throw new Error(`the server did not start: ${server.output()}`);
+        return /listening at (\S+)\n/.exec(heard.stderr)?.[1];
+      },
+      'the server',
+      600,
+    );
     return server;
   }
 

@@ -1,0 +1,47 @@
+import { execFile } from 'node:child_process';
+import { mkdir, open, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+
+const run = promisify(execFile);
+/** Room for every split that a worker takes at once. */
+const SIZE = '320m';
+export const FILLER = 'filler';
+
+/** A worker's own temporary folder: a small file system, if this account may mount one. */
+export class Disk {
+  readonly folder: string;
+  readonly canFill: boolean;
+
+  private constructor(folder: string, canFill: boolean) {
+    this.folder = folder;
+    this.canFill = canFill;
+  }
+
+  static async create(folder: string): Promise<Disk> {
+    await mkdir(folder);
+    const [mounted] = await Promise.allSettled([run('mount', ['-t', 'tmpfs', '-o', `size=${SIZE}`, 'tmpfs', folder])]);
+    return new Disk(folder, mounted.status === 'fulfilled');
+  }
+
+  /** Resolves once the system says that no space is left. */
+  async fill(): Promise<void> {
+    if (!this.canFill) throw new Error(`${this.folder} is not a file system of its own`);
+    const [file, zeros] = [await open(join(this.folder, FILLER), 'w'), Buffer.alloc(2 ** 23)];
+    try {
+      for (;;) await file.write(zeros);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'ENOSPC') throw error;
+    } finally {
+      await file.close();
+    }
+  }
+
+  free(): Promise<void> {
+    return rm(join(this.folder, FILLER));
+  }
+
+  async remove(): Promise<void> {
+    if (this.canFill) await run('umount', ['--lazy', this.folder]);
+  }
+}

@@ -1,0 +1,68 @@
+// Starts and follows runs through the API, which fails while Postgres is down.
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as z from 'zod';
+import type { Rig } from './rig.ts';
+import { patiently } from './servers.ts';
+
+/** Many times what the longest fault and the slowest run take together. */
+export const STUCK_MS = 420_000;
+
+const runSchema = z.object({
+  id: z.string(),
+  status: z.string(),
+  interval: z.object({ label: z.string() }),
+  attempts: z.number(),
+  rows: z.object({ written: z.number() }),
+  error: z.object({ code: z.string(), message: z.string() }).nullable(),
+  finishedAt: z.string().nullable(),
+});
+export type Run = z.output<typeof runSchema>;
+const detailsSchema = runSchema.extend({ progress: z.object({ splits: z.number() }) });
+export type EndedRun = z.output<typeof detailsSchema>;
+
+/** The runs of one task, which nobody else starts. */
+export class Runs {
+  private readonly rig: Rig;
+  private readonly task: string;
+  private readonly known = new Set<string>();
+
+  constructor(rig: Rig, task: string) {
+    this.rig = rig;
+    this.task = task;
+  }
+
+  /** The runs that a request starts: none if it is refused. One that fails may have started them all the same. */
+  start(path: string, body: object): Promise<Run[]> {
+    return patiently(async () => {
+      const earlier = await this.fresh();
+      if (earlier.length > 0) return earlier;
+      const reply = await this.rig.admin.send('POST', path, body);
+      if (reply.status >= 500) throw new Error(JSON.stringify(reply.body));
+      return this.fresh();
+    });
+  }
+
+  /** Undefined if it is stuck. */
+  async end({ id }: Run): Promise<EndedRun | undefined> {
+    for (const end = Date.now() + STUCK_MS; Date.now() < end;) {
+      const run = detailsSchema.parse(await patiently(() => this.rig.admin.get(`runs/${id}?wait=10`)));
+      if (run.finishedAt !== null) return run;
+    }
+    return undefined;
+  }
+
+  /** The same, once the workers have nothing more to publish for it. */
+  async lateEnd(run: Run): Promise<EndedRun | undefined> {
+    const open = `SELECT FROM "JournalEntry" JOIN "Attempt" ON id = "attemptId" WHERE "runId" = $1 AND "isPublishing"`;
+    for (const end = Date.now() + STUCK_MS; Date.now() < end; await sleep(500))
+      if ((await patiently(() => this.rig.platform.sql(open, [run.id]))).length === 0) return this.end(run);
+    return undefined;
+  }
+
+  private async fresh(): Promise<Run[]> {
+    const latest = z.array(runSchema).parse(await this.rig.admin.list(`runs?task=${this.task}&limit=10`));
+    const fresh = latest.filter(({ id }) => !this.known.has(id));
+    for (const { id } of fresh) this.known.add(id);
+    return fresh;
+  }
+}
