@@ -11,10 +11,11 @@ import { useFormat } from '../text/format.ts';
 import { useText, type Phrases } from '../text/language.ts';
 import { Action } from '../ui/action.tsx';
 import { Section } from '../ui/page.tsx';
-import { Loaded, sentence } from '../ui/states.tsx';
+import { Loaded } from '../ui/states.tsx';
 import { toned, type Tone } from '../ui/tone.ts';
 import { Tag, To } from '../ui/values.tsx';
 import { StreamTrouble } from './stream-trouble.tsx';
+import { TroubleRow } from './trouble-row.tsx';
 
 const TEXT = {
   title: ['Needs attention', '需要处理'],
@@ -45,49 +46,38 @@ const LOOKS: Record<Trouble['kind'], [Tone, Icon]> = {
   late: ['warn', IconAlarm],
 };
 
-function TroubleRow({ trouble: { kind, run, intervals, rerunId } }: { trouble: Trouble }): ReactNode {
+function RunTrouble({ trouble: { kind, run, intervals, rerunId } }: { trouble: Trouble }): ReactNode {
   const [t, kindName, format, href] = [useText(TEXT), useText(KIND_NAMES), useFormat(), useHref()];
   const [tone, icon] = LOOKS[kind];
   const cause = kind === 'late' ? [t('pastDeadline'), run.waitingFor].filter(Boolean).join(' ') : run.error?.message;
   const at = run.finishedAt ?? run.createdAt;
+  const tag = (
+    <Tag tone={tone} icon={icon}>
+      {t(kind)}
+    </Tag>
+  );
+  const remark = (
+    <>
+      {intervals > 1 && `${t('others', { count: intervals - 1 })} · `}
+      {run.kind !== 'load' && `${kindName(run.kind)} · `}
+      <time dateTime={at} title={format.time(at)}>
+        {format.relative(at)}
+      </time>
+    </>
+  );
   return (
-    <Group component="li" px="md" py={10} gap="sm" style={{ borderTop: '1px solid var(--line)' }}>
-      <Box w={118}>
-        <Tag tone={tone} icon={icon}>
-          {t(kind)}
-        </Tag>
-      </Box>
-      <Box flex={1} miw={240}>
-        <Group gap="xs" fz="sm" style={{ rowGap: 0 }}>
-          <To place="task" query={{ name: run.task.id }} fw={600}>
-            {run.task.name}
-          </To>
-          <span>{run.interval.label}</span>
-          <Text span size="xs" c="dimmed">
-            {intervals > 1 && `${t('others', { count: intervals - 1 })} · `}
-            {run.kind !== 'load' && `${kindName(run.kind)} · `}
-            <time dateTime={at} title={format.time(at)}>
-              {format.relative(at)}
-            </time>
-          </Text>
-        </Group>
-        <Text size="sm" c="dimmed" lineClamp={2} title={cause} style={{ overflowWrap: 'anywhere' }}>
-          {sentence(cause ?? '')}
-        </Text>
-      </Box>
-      <Group gap="xs">
-        <Action size="xs" href={href('run', { id: run.id })}>
-          {t('open')}
+    <TroubleRow tag={tag} task={run.task} interval={run.interval.label} remark={remark} cause={cause}>
+      <Action size="xs" href={href('run', { id: run.id })}>
+        {t('open')}
+      </Action>
+      {rerunId ? (
+        <Action size="xs" href={href('run', { id: rerunId })}>
+          {t('rerunning')}
         </Action>
-        {rerunId ? (
-          <Action size="xs" href={href('run', { id: rerunId })}>
-            {t('rerunning')}
-          </Action>
-        ) : (
-          !isActive(run) && <RerunAction run={run} size="xs" />
-        )}
-      </Group>
-    </Group>
+      ) : (
+        !isActive(run) && <RerunAction run={run} size="xs" />
+      )}
+    </TroubleRow>
   );
 }
 
@@ -133,7 +123,7 @@ export function Troubles(): ReactNode {
                 <StreamTrouble key={trouble.task.id} {...trouble} />
               ))}
               {shown.map((trouble) => (
-                <TroubleRow key={trouble.run.id} trouble={trouble} />
+                <RunTrouble key={trouble.run.id} trouble={trouble} />
               ))}
             </Box>
             {shown.length < total && (
