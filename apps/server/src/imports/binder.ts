@@ -6,7 +6,9 @@ import { parseConnection } from '../datasources/connections.ts';
 import type { DatasourcesService } from '../datasources/datasources.service.ts';
 import { ApiError, badRequest, forbidden, found } from '../http/errors.ts';
 import type { Perimeter } from '../secrets/perimeter.ts';
-import { databaseOf, fileNeed, pathBelow, serverNeed, type Need } from './needs.ts';
+import { fileNeed, pathBelow } from './file-need.ts';
+import type { Need } from './needs.ts';
+import { databaseOf, serverNeed } from './server-need.ts';
 import { leansOnDatabase, withFullTableName } from './default-database.ts';
 import type { ConnectionReport } from './imports.schemas.ts';
 
