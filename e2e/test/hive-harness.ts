@@ -53,9 +53,8 @@ export async function namesIn(path: string): Promise<string[]> {
   return FileStatuses?.FileStatus.map(({ pathSuffix }) => pathSuffix) ?? [];
 }
 
-/** Puts the rows of a DuckDB query into HDFS, without the sink and without a job. */
-export async function putParquet(path: string, query: string) {
-  const bytes = readFileSync(join(await parquetFolder(query), 'part-0'));
+/** Writes to HDFS without the sink and without a job. */
+export async function putFile(path: string, bytes: string | Buffer) {
   const { Location } = (await (await hdfs('PUT', path, 'op=CREATE&noredirect=true')).json()) as { Location: string };
   await new Promise((resolve, reject) =>
     request(Location, { method: 'PUT' }, (response) => response.resume().on('end', resolve))
@@ -63,6 +62,9 @@ export async function putParquet(path: string, query: string) {
       .end(bytes),
   );
 }
+
+export const putParquet = async (path: string, query: string) =>
+  putFile(path, readFileSync(join(await parquetFolder(query), 'part-0')));
 
 /** The folders and scratch tables that runs have left, by default without the kept copies of replaced rows. */
 export async function hiveLeftovers(table: string, withKept = false) {

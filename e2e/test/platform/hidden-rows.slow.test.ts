@@ -45,7 +45,7 @@ async function expectAlertWithoutValue(task: string) {
 const pathsOf = ({ id, task }) => [
   ...['', '/log', '/log.txt', '/events'].map((part) => `runs/${id}${part}`),
   `runs?task=${task.name}`,
-  `tasks/${task.name}`,
+  'tasks',
 ];
 
 test('a value that does not fit is quoted only to those who may see rows', async () => {
@@ -53,7 +53,7 @@ test('a value that does not fit is quoted only to those who may see rows', async
   const table = await newTable('(s Int8, dt Date) ENGINE = MergeTree ORDER BY dt');
   await admin.post('tasks', { definition: dailyTask('misfit', table) });
   const run = await admin.run('misfit', { date: DAY });
-  await expectHidden([...pathsOf(run), 'tasks', 'overview/troubles']);
+  await expectHidden([...pathsOf(run), 'tasks/misfit', 'overview/troubles']);
   await expectAlertWithoutValue('misfit');
   expect((await readers[0].get(`runs/${run.id}`)).error).toMatchObject({
     code: 'value_does_not_fit',
@@ -77,9 +77,13 @@ test('so are the rows that a row hash finds to differ', async () => {
   await admin.post('tasks', { definition: dailyTask('hashed', await ordersTable()) });
   const { id } = await admin.load('hashed', { date: DAY });
   const check = { name: 'row hash', status: 'mismatched', source: '1', target: '2', sink: 't', reason: `(${VALUE})` };
-  await platform.sql('UPDATE "Verification" SET checks = $1 WHERE "runId" = $2', [JSON.stringify([check]), id]);
+  await platform.sql(
+    `INSERT INTO "Verification" (id, "tenantId", "runId", attempt, target, "isMatched", checks)
+     SELECT gen_random_uuid(), "tenantId", id, 1, 't', false, $1 FROM "Run" WHERE id = $2`,
+    [JSON.stringify([check]), id],
+  );
   await expectHidden([`runs/${id}`, `runs/${id}/events`, `checks?run=${id}`, `checks/export?run=${id}&format=csv`]);
-  expect((await readers[0].get(`runs/${id}`)).checks).toEqual([{ ...check, reason: undefined }]);
+  expect((await readers[0].get(`runs/${id}`)).checks).toContainEqual({ ...check, reason: undefined });
 });
 
 test('so is the record that stops a stream', async () => {
@@ -87,6 +91,6 @@ test('so is the record that stops a stream', async () => {
   const stream = await addStream(admin, printing('stopped', source));
   await stream.start();
   await stream.reaches('failed');
-  await expectHidden([stream.path, `${stream.path}/batches`, 'tasks/stopped']);
+  await expectHidden([stream.path, `${stream.path}/batches`, 'tasks']);
   await expectAlertWithoutValue('stopped');
 });

@@ -23,6 +23,13 @@ export function streamTask(
   };
 }
 
+export const printing = (name: string, source = {}) => ({
+  name,
+  stream: { every: '1s' },
+  sources: [{ type: 'fakestream', rate: 20, ...source }],
+  sinks: [{ type: 'stdout' }],
+});
+
 /** A saved stream, which is stopped when the test ends. */
 export async function addStream(client: Client, definition: { name: string }) {
   const { id } = await client.post('tasks', { definition });

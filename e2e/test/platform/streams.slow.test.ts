@@ -4,7 +4,7 @@ import { proxyTo } from '../clickhouse-proxy.ts';
 import { clickHouseUrl, newTable, sql } from '../harness.ts';
 import { addDatasources } from './fixtures.ts';
 import { Client, startPlatform, until, type Platform, type Server } from './platform.ts';
-import { addHook, addStream, expectEachOnce, linesTable, streamTask } from './stream-fixtures.ts';
+import { addHook, addStream, expectEachOnce, linesTable, printing, streamTask } from './stream-fixtures.ts';
 
 let platform: Platform, server: Server, admin: Client;
 
@@ -15,12 +15,6 @@ beforeAll(async () => {
 afterAll(() => platform.close());
 beforeEach(({ onTestFailed }) => onTestFailed(() => console.log(platform.errors().join('\n'))));
 
-const printing = (name: string, source = {}) => ({
-  name,
-  stream: { every: '1s' },
-  sources: [{ type: 'fakestream', rate: 20, ...source }],
-  sinks: [{ type: 'stdout' }],
-});
 const troublesOf = async (name: string) =>
   (await admin.get('overview/troubles')).streams.filter(({ task }) => task.name === name).map(({ kind }) => kind);
 const actionsOn = async (id: string) =>

@@ -2,7 +2,6 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { appendFileSync, renameSync, writeFileSync } from 'node:fs';
-import { request } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connectHive } from '@tidegate/connectors/hive-client';
@@ -10,7 +9,7 @@ import { hdfsRpcUrl, labUrl, startPrivateKafka } from '@tidegate/lab';
 import { parquetMetadata } from 'hyparquet';
 import { expect, onTestFinished, test } from 'vitest';
 import { jobFile, newFolder, startCli } from '../harness.ts';
-import { hdfs, namesIn } from '../hive-harness.ts';
+import { hdfs, namesIn, putFile } from '../hive-harness.ts';
 import { JavaClient } from '../kafka/java-client.ts';
 import { Platform, until } from '../platform/platform.ts';
 import { addStream } from '../platform/stream-fixtures.ts';
@@ -33,15 +32,6 @@ const AVSC = {
 
 const lineOf = (n: number) =>
   `{"n":${n},"page":"/潮/${n % 97}","items":[{"qty":${n % 7}}]}\n${n % BROKEN_EVERY === 5 ? `{"n":"x${n}"}\n` : ''}`;
-
-async function putFile(path: string, text: string) {
-  const { Location } = (await (await hdfs('PUT', path, 'op=CREATE&noredirect=true')).json()) as { Location: string };
-  await new Promise((resolve, reject) =>
-    request(Location, { method: 'PUT' }, (response) => response.resume().on('end', resolve))
-      .on('error', reject)
-      .end(text),
-  );
-}
 
 /** Opens each file as soon as Spark could see it. One without its footer fails the test. */
 function watchFolder(path: string) {
