@@ -23,7 +23,7 @@ export type SandboxAnswer = { id: number; rows: TextRows } | { id: number; error
 const DEFAULT_MEMORY_MB = 2048;
 const LEAST_MEMORY_MB = 256;
 /** DuckDB spills to disk at its own limit, but does not count all that it uses. */
-const DUCKDB_SHARE = 1 / 4;
+const DUCKDB_SHARE = 1 / 5;
 const TOO_BIG_HINT =
   'Run the step on your cluster with `engine: spark`, or give transforms more memory with TIDEGATE_TRANSFORM_MEMORY_MB.';
 
