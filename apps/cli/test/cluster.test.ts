@@ -162,7 +162,7 @@ describe('Hive', () => {
     expect(cluster.hive('thrift://M2.invalid:9083')).toEqual(expected);
   });
 
-  test('takes the transport, and refuses Kerberos', () => {
+  test('takes the transport, and Kerberos', () => {
     const withSettings = (settings: object) =>
       clusterOf({ 'hive-site.xml': { ...HIVE['hive-site.xml'], ...settings } }).hive(undefined);
     expect(
@@ -172,9 +172,20 @@ describe('Hive', () => {
         'hive.server2.use.SSL': 'true',
       }),
     ).toEqual({ host: 'hs2.invalid', port: '443', transport: 'http', tls: true, user: 'etl' });
-    expect(() => withSettings({ 'hive.server2.authentication': 'kerberos' })).toThrow(
-      'KERBEROS, which is not supported',
-    );
+    const kerberos = {
+      'hive.server2.authentication': 'kerberos',
+      'hive.server2.authentication.kerberos.principal': 'hive/_HOST@R',
+    };
+    expect(withSettings(kerberos)).toMatchObject({ auth: 'kerberos', principal: 'hive/_HOST@R' });
+  });
+
+  test("signs in with a file's keytab, unless the server has a password or an account of its own", () => {
+    const kerberos = { kerberos_principal: 'etl@R', keytab_file: '/etl.keytab' };
+    const withEntry = (url: string) =>
+      clusterOf({ 'config/connections.yaml': `hive: ${url}` }).hive(undefined, { kerberos });
+    expect(withEntry('hive://h')).toMatchObject({ auth: 'kerberos', ...kerberos });
+    expect(withEntry('hive://u:p@h')).toMatchObject({ auth: 'plain', ...kerberos });
+    expect(withEntry('hive://h?kerberos_principal=own')).not.toHaveProperty('keytab_file');
   });
 
   test("is never taken to be on the metastore's host, or in front of another metastore", () => {

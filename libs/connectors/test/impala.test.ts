@@ -26,10 +26,15 @@ test.each([
   ['jdbc:hive2://h:21050/;auth=noSasl', { auth: 'nosasl', database: 'default' }],
 ])('reads %s', (url, fields) => expect(connectionSchema.parse(url)).toMatchObject(fields));
 
-test.each(['jdbc:impala://h;AuthMech=1', 'jdbc:hive2://h/;principal=impala/h@R', 'impala://h?auth=kerberos'])(
-  'refuses Kerberos in %s',
-  (url) => expect(() => connectionSchema.parse(url)).toThrow(/Kerberos is not supported/),
-);
+test.each([
+  ['jdbc:impala://h;AuthMech=1', undefined],
+  ['jdbc:impala://h;AuthMech=1;KrbRealm=R;KrbHostFQDN=lb;KrbServiceName=imp', 'imp/lb'],
+  ['jdbc:hive2://h/;principal=impala/h@R', 'impala/h@R'],
+  ['impala://h?kerberos_principal=etl@R&keytab_file=/k', undefined],
+])('reads Kerberos in %s', (url, expected) => {
+  const { auth, principal } = connectionSchema.parse(url);
+  expect([auth, principal]).toEqual(['kerberos', expected]);
+});
 
 test('fails on damaged files, and counts bytes whatever UTF8_MODE is', async () => {
   const old = await flavourWith([['ABORT_ON_ERROR', '0']], 'impala://h?pool=root.etl');

@@ -1,8 +1,12 @@
+import { readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { addressOf } from './api.ts';
-import { outputOf, run } from './command.ts';
+import { outputOf, run, withEnv } from './command.ts';
+import { namesIn, writeFiles } from './files.ts';
 import { ensureInstalled, type Software } from './install.ts';
-import { addPrincipal, kdc, kerberosCommand, REALM } from './servers/kdc.ts';
+import { accepts, freePort, LOOPBACK } from './ports.ts';
+import { privateInstance } from './private-clickhouse.ts';
+import { addPrincipal, clientSettings, kdc, kerberosCommand, REALM } from './servers/kdc.ts';
 import { unpack } from './toolchains/debian.ts';
 import { python } from './toolchains/python.ts';
 import type { Tool } from './toolchains/tool.ts';
@@ -34,6 +38,37 @@ const addon: Software = {
   },
 };
 
+const faketime: Software = {
+  name: 'faketime',
+  pins: 'libfaketime',
+  tools: [],
+  install: (folder) => unpack(folder, ['libfaketime']),
+};
+
+export interface PrivateKdc {
+  /** A krb5.conf that names it. */
+  settingsFile: string;
+  stop(): Promise<void>;
+}
+
+async function startKdc(home: string, folder: string, clockOffset: string): Promise<PrivateKdc> {
+  const [instance, port, libraries] = [
+    await privateInstance(),
+    await freePort(),
+    join(await ensureInstalled(faketime), 'usr/lib'),
+  ];
+  const shared = await readFile(join(folder, 'kdc.conf'), 'utf8');
+  await writeFiles(instance.folder, {
+    'krb5.conf': clientSettings(port),
+    'kdc.conf': shared.replaceAll(/(?<=listen = ).*/g, `${LOOPBACK}:${port}`),
+  });
+  const [triplet = ''] = await namesIn(libraries);
+  const clock = { LD_PRELOAD: join(libraries, triplet, 'faketime/libfaketime.so.1'), FAKETIME: clockOffset };
+  await instance.spawn('kdc', withEnv(await kerberosCommand(home, instance.folder, 'krb5kdc', '-n'), clock));
+  await instance.waitUntil(() => accepts(port));
+  return { settingsFile: instance.path('krb5.conf'), stop: () => instance.destroy() };
+}
+
 export interface LabRealm {
   name: string;
   /** With these, Tidegate finds the KDC and the `kerberos` package. */
@@ -44,6 +79,8 @@ export interface LabRealm {
   addPrincipal(this: void, name: string, ...flags: string[]): Promise<string>;
   /** Runs one of MIT's programs, such as `kinit` or `kadmin.local`. */
   run(this: void, program: string, ...args: string[]): Promise<string>;
+  /** A second KDC of the realm, whose clock is off by a time such as `+2h`. */
+  startKdc(this: void, clockOffset: string): Promise<PrivateKdc>;
   /** The KDC's log. */
   logFile: string;
 }
@@ -57,6 +94,7 @@ export async function labRealm(): Promise<LabRealm> {
     keytabOf: (name) => join(folder, `${name}.keytab`),
     addPrincipal: (name, ...flags) => addPrincipal(home, folder, name, ...flags),
     run: async (program, ...args) => run(await kerberosCommand(home, folder, program, ...args)),
+    startKdc: (clockOffset) => startKdc(home, folder, clockOffset),
     logFile: join(folder, 'requests.log'),
   };
 }

@@ -4,6 +4,13 @@ export type Dialect = '1.x' | '2.1' | '2.3';
 /** A URL or an object, as a step's `connection` takes it. */
 export type Connection = string | Record<string, unknown>;
 
+/** In the words of a connection. */
+export interface KerberosAccount {
+  kerberos_principal: string;
+  keytab_file: string;
+  krb5_file?: string;
+}
+
 /** The Hadoop settings that a 2.3 step brings itself. */
 export interface Site {
   /** `hive.hadoop.conf-path`. */
@@ -14,6 +21,8 @@ export interface Site {
   properties?: Record<string, string>;
   /** `remote_user`. */
   user?: string | undefined;
+  /** The step's own, or else that of the Spark job. */
+  kerberos?: KerberosAccount | undefined;
 }
 
 /** Supplies what the original tools took from the cluster's own configuration. */

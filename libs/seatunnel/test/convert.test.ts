@@ -233,10 +233,10 @@ test.each([
     }),
     /no output writes to this server/,
   ],
-  [v2({ sink: 'Hive { table_name = "d.t", kerberos_principal = "a@B" }' }), /Kerberos/],
+  [v2({ sink: 'Hive { table_name = "d.t", kerberos_principal = "a@B" }' }), /kerberos_keytab_path/],
   [
-    v2({ sink: 'Jdbc { url = "jdbc:hive2://h/d;principal=a", query = "insert into t values (?)" }' }),
-    /setting principal is not supported/,
+    v2({ sink: 'Jdbc { url = "jdbc:hive2://h/d;serviceDiscoveryMode=a", query = "insert into t values (?)" }' }),
+    /setting serviceDiscoveryMode is not supported/,
   ],
   [
     v2({ sink: 'Jdbc { url = "jdbc:hive2://h/d", generate_sink_sql = true, table = t, primary_keys = [a] }' }),

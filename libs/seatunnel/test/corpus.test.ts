@@ -36,7 +36,7 @@ const EXPECTED: Record<string, string | RegExp | string[]> = {
   'v2-fake-hive': '2.3',
   'v2-hive-assert': '2.3',
   'v2-kafka-debezium-jdbc': ['source Kafka (a change stream)'],
-  'v2-kafka-sql-hive-kerberos': /kerberos_principal is not supported/,
+  'v2-kafka-sql-hive-kerberos': '2.3',
   'v2-kudu-kudu': '2.3',
   'v2-mysql-partitioned': '2.3',
   'v2-oracle-oracle': ['sink Jdbc (writing to Oracle)'],

@@ -5,7 +5,7 @@ import type { Connection, Resolver, Site } from '@tidegate/seatunnel';
 import * as z from 'zod';
 import { badUsage } from '../input.ts';
 import type { ConnectionsFile } from './connections-file.ts';
-import { hiveServerOf, metastoresIn } from './hive-server.ts';
+import { hiveServerOf, kerberosOf, metastoresIn } from './hive-server.ts';
 import { defaultAuthority, namedHost, nameNodesOf, withRpcPort, type NameNodes } from './name-nodes.ts';
 import type { Environment, Properties } from './properties.ts';
 import { readSite } from './site-files.ts';
@@ -63,7 +63,11 @@ export class Cluster implements Resolver {
     const hdfs = fields['webhdfs'] || !isListed ? undefined : this.hdfsAt(authority, site, true);
     const isTls = hdfs?.tls === Boolean(fields['tls']) ? undefined : hdfs?.tls;
     const files = hdfs && { webhdfs: hdfs.addresses, ...(isTls === undefined ? {} : { webhdfs_tls: isTls }) };
-    return { ...fields, user: fields['user'] ?? this.user(own), ...files };
+    const account = fields['kerberos_principal'] ? undefined : own?.kerberos;
+    // A server with a password signs in by that, and leaves the keytab to HDFS.
+    const signIn =
+      account && !fields['password'] && !fields['principal'] && fields['auth'] !== 'nosasl' && kerberosOf(site);
+    return { ...fields, user: fields['user'] ?? this.user(own), ...files, ...account, ...signIn };
   }
 
   webhdfs(written: string | undefined, own?: Site): string {

@@ -1,4 +1,3 @@
-import { TidegateError } from '@tidegate/job';
 import { namedHost } from './name-nodes.ts';
 import type { Properties } from './properties.ts';
 
@@ -14,16 +13,18 @@ export function metastoresIn(uris: string): string[] {
     .map((uri) => (/:\d+$/.test(uri) ? uri : `${uri}:${METASTORE_PORT}`));
 }
 
+/** What a connection needs to sign in to HiveServer2 with Kerberos, but for the account. */
+export function kerberosOf(site: Properties): Record<string, unknown> {
+  const principal = site.get('hive.server2.authentication.kerberos.principal');
+  return { auth: 'kerberos', ...(principal && { principal }) };
+}
+
 /** The connection to HiveServer2, if the settings name its host. */
 export function hiveServerOf(site: Properties): Record<string, unknown> | undefined {
   const setting = (name: string): string | undefined => site.get(`hive.server2.${name}`);
   const host = namedHost(setting('thrift.bind.host'));
   if (host === undefined) return undefined;
   const authentication = setting('authentication')?.toUpperCase();
-  if (authentication === 'KERBEROS')
-    throw new TidegateError('unsupported', 'hive.server2.authentication is KERBEROS, which is not supported', {
-      hint: 'Name a Hive server that takes LDAP or no authentication, under `hive` in connections.yaml.',
-    });
   const isHttp = setting('transport.mode')?.toLowerCase() === 'http';
   const fields = {
     host,
@@ -31,6 +32,7 @@ export function hiveServerOf(site: Properties): Record<string, unknown> | undefi
     transport: isHttp ? 'http' : undefined,
     http_path: isHttp ? setting('thrift.http.path') : undefined,
     auth: authentication === 'NOSASL' ? 'nosasl' : undefined,
+    ...(authentication?.includes('KERBEROS') && kerberosOf(site)),
     tls: setting('use.SSL')?.toLowerCase() === 'true' || undefined,
   };
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));

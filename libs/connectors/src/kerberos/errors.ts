@@ -50,6 +50,7 @@ const CAUSES: readonly (readonly [RegExp, ErrorCode, hint: string])[] = [
     'access_denied',
     "The keytab's keys are not those that the KDC has. Export it again; each export outdates the last.",
   ],
+  [/Ticket expired|credential has expired/i, 'connection_failed', 'Run the job again, which gets a new ticket.'],
   [/revoked|expired/i, 'access_denied', "The account is locked or has expired. Ask the realm's administrator."],
 ];
 

@@ -55,7 +55,7 @@ describe('connection', () => {
   test.for([
     ['hive://h?webhfds=n:1', /unknown URL option "webhfds". Did you mean "webhdfs"/],
     ['jdbc:hive2://h/db?tez.queue.name=q', /init_sql/],
-    ['jdbc:hive2://h/db;principal=hive/_HOST@R', /Kerberos is not supported/],
+    ['jdbc:hive2://h/db;principal=hive', /such as hive\/_HOST@EXAMPLE.COM/],
     ['jdbc:hive2://a:2181,b:2181/;serviceDiscoveryMode=zooKeeper', /ZooKeeper/],
     ['hive://h?tls=maybe', /true or false/],
     ['hive://h?tls=true&tls=false', /twice/],

@@ -19,7 +19,7 @@ const MIT_KERBEROS: SystemProgram = {
   brewPackage: 'krb5',
 };
 
-const clientSettings = (port: number): string => `[libdefaults]
+export const clientSettings = (port: number): string => `[libdefaults]
   default_realm = ${REALM}
   dns_lookup_kdc = false
   dns_lookup_realm = false
@@ -72,7 +72,7 @@ export const javaRealm = (folder: string): NodeJS.ProcessEnv => ({
 
 /** What a connection adds to sign in as `etl`. */
 export const accountIn = (folder: string): string =>
-  `keytab_file=${join(folder, 'etl.keytab').split('/').map(encodeURIComponent).join('/')}`;
+  `kerberos_principal=etl&keytab_file=${join(folder, 'etl.keytab').split('/').map(encodeURIComponent).join('/')}`;
 
 export async function requireLinux(): Promise<void> {
   if (process.platform !== 'linux') throw new LabUnavailable('The servers with Kerberos run only on Linux.');

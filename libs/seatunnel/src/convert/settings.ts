@@ -1,4 +1,5 @@
 import { timezoneSchema } from '@tidegate/job';
+import { kerberosAccount } from '../plugins/kerberos.ts';
 import type { ConvertOptions, NativeJob, Site } from '../types.ts';
 import type { Options } from './options.ts';
 import {
@@ -76,7 +77,9 @@ export const SETTINGS: Rules = {
   'read_limit.*': noted('Sources are read at full speed.'),
   'jars pipeline.jars spark.jars* spark.files': noted('No Java code is loaded, so a function from a jar is refused.'),
   'shade.*': refused('Write the plain values, or pass them as variables.'),
-  'spark.yarn.keytab spark.yarn.principal spark.kerberos.*': refused('Kerberos is not supported.'),
+  'spark.kerberos.principal spark.yarn.principal': setting('The [Kerberos](kerberos.md) account of Hive and HDFS.'),
+  'spark.kerberos.keytab spark.yarn.keytab': setting('Its keytab.'),
+  'spark.kerberos.*': TUNING,
   'spark.sql.ansi.enabled spark.sql.caseSensitive spark.sql.parser.* spark.sql.files.ignore*': refused(
     'It changes the result, and only its default is supported.',
     'false',
@@ -135,6 +138,7 @@ export function settingsOf(options: Options, { timezone, queue }: ConvertOptions
     metastoreUri: options.fixed('hive.metastore.uris'),
     hdfsAuthority: /^hdfs:\/\/([^/]+)/.exec(options.fixed('spark.hadoop.fs.defaultFS') ?? '')?.[1],
     site: {
+      kerberos: kerberosAccount(options, 'spark.kerberos.principal', 'spark.kerberos.keytab'),
       properties: Object.fromEntries(
         hadoop.map(([key, value]) => [key.replace('spark.hadoop.', ''), options.fix(key, value)]),
       ),

@@ -125,13 +125,20 @@ export function oracleServer({ options, resolver }: Context, url: string, own: U
   return { link: { type: 'oracle', connection } };
 }
 
-export function impalaServer({ options, resolver }: Context, url: Url, own: Url['settings']): Server {
-  const auth = (mechanism: string): Fields =>
-    /^[023]$/.test(mechanism)
-      ? { auth: mechanism === '0' ? 'nosasl' : 'plain' }
-      : options.refuse('url', 'Kerberos is not supported', 'Use AuthMech=3 with an LDAP account.');
-  const { isBare, ...fields } = fieldsOf(options, [...url.settings, ...own], {
-    authmech: auth,
+const IMPALA_AUTH = ['nosasl', 'kerberos', 'plain', 'plain'];
+
+export function impalaServer({ options, resolver, settings }: Context, url: Url, own: Url['settings']): Server {
+  const { isBare, service, serviceHost, ...fields } = fieldsOf(options, [...url.settings, ...own], {
+    authmech: (mechanism) => ({
+      auth:
+        IMPALA_AUTH[Number(mechanism || Number.NaN)] ??
+        options.refuse('url', 'this AuthMech is not supported', 'Use 0, 1, 2 or 3.'),
+    }),
+    krbservicename: (name) => ({ service: name }),
+    krbhostfqdn: (host) => ({ serviceHost: host }),
+    // krb5.conf tells the realm, and the connection the account.
+    krbrealm: () => ({}),
+    krbauthtype: () => ({}),
     usesasl: (value) => ({ isBare: value === '0' }),
     uid: (user) => ({ user }),
     pwd: (password) => ({ password }),
@@ -140,7 +147,11 @@ export function impalaServer({ options, resolver }: Context, url: Url, own: Url[
     transportmode: (mode) => ({ ...(/^http$/i.test(mode) && { transport: 'http' }) }),
     httppath: (http_path) => ({ http_path }),
   });
-  if (isBare) fields['auth'] = 'nosasl';
+  if (fields['auth'] === 'kerberos')
+    Object.assign(fields, settings.site.kerberos, {
+      principal: [service ?? 'impala', serviceHost ?? '_HOST'].map(String).join('/'),
+    });
+  else if (isBare) fields['auth'] = 'nosasl';
   // Spark demanded a password even where the driver sent none. A server with no security does not answer one.
   const isSent = fields['auth'] === 'plain' || (isBare && fields['transport'] === 'http');
   if (!isSent && fields['password'])

@@ -4,6 +4,7 @@ import type { Block, Options } from '../convert/options.ts';
 import { writtenIn, type Context } from '../convert/plugin.ts';
 import { text } from '../convert/rules.ts';
 import { siteOf } from './hive-link.ts';
+import { noteUnplaced } from './kerberos.ts';
 
 const URL_PARTS = /^([a-z][a-z\d+.-]+):(?:\/\/([^/]*))?(\/.*)?$/is;
 const SCHEMES = /^(file|hdfs|s?webhdfs|s3[an]?)$/i;
@@ -58,9 +59,14 @@ export function placeOf(context: Context, written: string, root: string, s3 = co
   const cluster = authority ?? (scheme === 'hdfs' ? settings.hdfsAuthority : undefined);
   const webhdfs = scheme === 'hdfs' ? resolver.webhdfs?.(cluster, site) : undefined;
   const start = `${scheme}://${cluster ?? ''}`;
-  const connection = scheme !== 'hdfs' || webhdfs ? { root: `${start}/`, webhdfs } : undefined;
+  const connection = scheme !== 'hdfs' || webhdfs ? { root: `${start}/`, webhdfs, ...site.kerberos } : undefined;
+  if (!connection) noteUnplaced(options, site.kerberos);
   return {
-    where: { path: start + path, webhdfs },
+    // Only a connection can hold an account.
+    where:
+      site.kerberos && connection
+        ? { connection, path: path.replace(/^\/+/, '') || '.' }
+        : { path: start + path, webhdfs },
     link: { type: 'file', connection, place: { system: 'hdfs', authority: cluster, path } },
   };
 }

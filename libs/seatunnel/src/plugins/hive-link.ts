@@ -1,8 +1,9 @@
 import type { Link } from '../convert/flow.ts';
 import type { Options } from '../convert/options.ts';
 import type { Context } from '../convert/plugin.ts';
-import { noEffect, read, refused, type Rules } from '../convert/rules.ts';
+import { read, type Rules } from '../convert/rules.ts';
 import type { Site } from '../types.ts';
+import { KERBEROS, noteUnplaced, ownAccount } from './kerberos.ts';
 
 const FINDS_SERVERS = { how: 'Helps to find the servers.' };
 
@@ -10,8 +11,7 @@ const FINDS_SERVERS = { how: 'Helps to find the servers.' };
 export const HADOOP: Rules = {
   hdfs_site_path: read('connection', FINDS_SERVERS),
   remote_user: read('connection', { how: 'The account.' }),
-  'kerberos_principal kerberos_keytab_path': refused('Kerberos is not supported.', ''),
-  krb5_path: noEffect('Only Kerberos uses it.'),
+  ...KERBEROS,
 };
 
 export const METASTORE: Rules = {
@@ -31,11 +31,14 @@ export function siteOf(options: Options, shared: Site): Site {
     files: ['hdfs_site_path', 'hive_site_path'].flatMap((name) => options.fixed(name) ?? []),
     properties: { ...shared.properties, ...Object.fromEntries(own) },
     user: options.fixed('remote_user'),
+    kerberos: ownAccount(options) ?? shared.kerberos,
   };
 }
 
 export function hiveLink({ options, settings, resolver }: Context): Link {
   const metastoreUri = options.fixed('metastore_uri') ?? settings.metastoreUri;
   const site = siteOf(options, settings.site);
-  return { type: 'hive', connection: resolver.hive?.(metastoreUri, site), metastoreUri };
+  const connection = resolver.hive?.(metastoreUri, site);
+  if (!connection) noteUnplaced(options, site.kerberos);
+  return { type: 'hive', connection, metastoreUri };
 }

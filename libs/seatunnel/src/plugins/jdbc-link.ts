@@ -4,6 +4,7 @@ import { writtenIn, type Context } from '../convert/plugin.ts';
 import { noEffect, read, refused, REQUIRED, type Rules } from '../convert/rules.ts';
 import { clickHouseLink } from './clickhouse-link.ts';
 import { impalaServer, mySqlServer, oracleServer, postgresServer, type Server, type Url } from './database-link.ts';
+import { KERBEROS, ownAccount } from './kerberos.ts';
 
 interface Database {
   name: string;
@@ -18,6 +19,8 @@ export const JDBC_SERVER: Rules = {
   'username user': read('connection'),
   password: read('connection'),
   properties: read('connection', { how: "As the URL's own settings." }),
+  use_kerberos: read('connection', { how: 'For Hive. Without it, the three options below have no effect.' }),
+  ...KERBEROS,
   compatible_mode: refused('Only the database itself is supported.', '', 'mysql'),
   'driver dialect': noEffect('The URL tells the database.'),
 };
@@ -28,24 +31,29 @@ const HIVE_SETTINGS = new Map(
     httppath: 'http_path',
     ssl: 'tls',
     auth: 'auth',
+    principal: 'principal',
     user: 'user',
     password: 'password',
     webhdfs: 'webhdfs',
   }),
 );
 
-function hiveLink({ options }: Context, { hosts, database, settings }: Url): Link {
+function hiveLink({ options, settings: { site } }: Context, { hosts, database, settings }: Url): Link {
   const [, host = hosts, port] = /^(.*):([^:\]]+)$/.exec(hosts) ?? [];
   const connection: Record<string, unknown> = { host, port, database };
   for (const [name, value] of settings) {
-    const hint = 'Kerberos, ZooKeeper discovery and session settings cannot be used. Name one HiveServer2.';
+    const hint = 'ZooKeeper discovery and session settings cannot be used. Name one HiveServer2.';
     const option =
       HIVE_SETTINGS.get(name.toLowerCase()) ??
       options.refuse('url', `the setting ${/^[\w.]{1,60}$/.test(name) ? `${name} ` : ''}is not supported`, hint);
     connection[option] = option === 'auth' ? value.toLowerCase().replace(/^(none|ldap)$/, 'plain') : value;
   }
   const [user, password] = [options.text('username'), options.text('password')];
-  return { type: 'hive', connection: { ...connection, ...(user && { user }), ...(password && { password }) } };
+  const account = (options.flag('use_kerberos') ? ownAccount(options) : undefined) ?? site.kerberos;
+  return {
+    type: 'hive',
+    connection: { ...connection, ...account, ...(user && { user }), ...(password && { password }) },
+  };
 }
 
 const NO_URL = {
@@ -133,6 +141,9 @@ export function databaseIn({ connection }: Link): string | undefined {
 export function jdbcServer(context: Context, more: Url['settings'] = []): Server {
   const { options } = context;
   const written = options.required('url').trim();
+  if (!options.flag('use_kerberos')) options.skip(...Object.keys(KERBEROS));
+  else if (!/^jdbc:hive2:/i.test(options.fix('url', written)))
+    options.refuse('use_kerberos', 'only a jdbc:hive2 URL can use it', 'Sign in with a password.');
   const url = /^jdbc:\w+:/i.test(written) ? written : options.fix('url', written);
   const own = [...more, ...options.pairs('properties')].map(([name, value]): [string, string] => [
     name.replace(/^jdbc\./, ''),
