@@ -9,7 +9,9 @@ import { INTAKE, sqlOf, stateColumns, type StateColumn } from './intake.ts';
 import { countStagedIds, tallyRows, tallyStates, type Tallies } from './tallies.ts';
 
 /** States take many times the memory that the server counts for them. So a part is written for this much of their input. */
-const PART_BYTES = 48 * 2 ** 20;
+const [LEAST_PART_BYTES, MOST_PART_BYTES] = [8 * 2 ** 20, 48 * 2 ** 20];
+/** Smaller parts are built faster, and keep both threads busy to the end. */
+const PARTS = 16;
 const SMALLEST_STATE_BYTES = 48;
 const MOST_BLOCK_ROWS = 8192;
 
@@ -32,11 +34,13 @@ export class StateChecks {
     const totalled = stateColumns(load).filter(({ state }) => state.type.kind !== 'sketch' || state.encoding !== 'ids');
     for (const column of totalled) await this.inputOf(column);
     const bytes = stateColumns(load).map((column) => `sum(byteSize(${sqlOf(column)}))`);
-    const perRow = await server.value(
-      `SELECT (${bytes.join(' + ')}) / greatest(count(), 1) FROM ${workTable(load, INTAKE)}`,
+    const [[total, rows] = []] = await server.rows(
+      `SELECT ${bytes.join(' + ')}, greatest(count(), 1) FROM ${workTable(load, INTAKE)}`,
       { quiet: true },
     );
-    const partRows = Math.ceil(PART_BYTES / Math.max(SMALLEST_STATE_BYTES, Number(perRow)));
+    const perRow = Math.max(SMALLEST_STATE_BYTES, Number(total) / Number(rows));
+    const partBytes = Math.min(MOST_PART_BYTES, Math.max(LEAST_PART_BYTES, (perRow * Number(rows)) / PARTS));
+    const partRows = Math.ceil(partBytes / perRow);
     return {
       max_block_size: Math.min(partRows, MOST_BLOCK_ROWS),
       min_insert_block_size_rows: partRows,
