@@ -93,10 +93,9 @@ export function Outcome({ run }: { run: RunDetails }): ReactNode {
     </Action>
   );
 
+  if (run.waitingFor) return <Notice tone="busy" title={t('waiting', { what: run.waitingFor })} />;
   if (run.tables) return <TablesOutcome run={run} counts={run.tables} edit={edit} />;
   if (run.rolledBack) return <Notice tone="idle" title={t('rolledBack')} />;
-  if (status === 'waiting')
-    return run.waitingFor && <Notice tone="busy" title={t('waiting', { what: run.waitingFor })} />;
   if (status === 'queued' && error)
     return (
       <Stack gap="xs">

@@ -1,4 +1,4 @@
-import { Anchor, Text } from '@mantine/core';
+import { Anchor, TagsInput, Text } from '@mantine/core';
 import { IconKey, IconPlus } from '@tabler/icons-react';
 import type { Tenant } from '@tidegate/client';
 import Link from 'next/link';
@@ -26,6 +26,11 @@ const TEXT = {
   created: ['Created', '创建时间'],
   setQuota: ['Set the quota', '设置配额'],
   quotaTitle: ['Quota of {name}', '{name} 的配额'],
+  pools: ['Worker pools', '工作节点池'],
+  poolsHint: [
+    'Those that its datasources may name, besides the default one.',
+    '除默认池外，其数据源可以使用的节点池。',
+  ],
   reset: ['Make a reset link', '生成重置链接'],
   resetHint: [
     'Whoever opens the link sets a new password for this account. It works once, for 24 hours, and replaces the one before.',
@@ -60,12 +65,13 @@ function NewTenantDialog({ onClose }: Closable): ReactNode {
 }
 
 function QuotaDialog({
-  tenant: { slug, name, maxRunning, maxStreams },
+  tenant: { slug, name, maxRunning, maxStreams, pools: open },
   onClose,
 }: Closable & { tenant: Tenant }): ReactNode {
   const [t, limits, common] = [useText(TEXT), useText(LIMIT_WORDS), useText(COMMON)];
   const [quota, setQuota] = useState<number | null>(maxRunning);
   const [streams, setStreams] = useState<number | null>(maxStreams);
+  const [pools, setPools] = useState(open);
   const save = useSend('put', 'quota', { showsError: true, onSuccess: onClose });
   return (
     <Dialog
@@ -75,13 +81,14 @@ function QuotaDialog({
       onSubmit={() =>
         save.mutate({
           path: { tenant: slug },
-          body: { maxRunning: quota ?? maxRunning, maxStreams: streams ?? maxStreams },
+          body: { maxRunning: quota ?? maxRunning, maxStreams: streams ?? maxStreams, pools },
         })
       }
       onClose={onClose}
     >
       <LimitField label={limits('atOnce')} value={quota} onChange={setQuota} />
       <LimitField label={limits('streamsAtOnce')} min={0} value={streams} onChange={setStreams} />
+      <TagsInput label={t('pools')} description={t('poolsHint')} value={pools} onChange={setPools} />
     </Dialog>
   );
 }
