@@ -8,17 +8,22 @@ import { canRename, openStore } from './open-store.ts';
 
 export type SpoolConnection = FileConnection;
 
-const FORMS = 'expected s3://KEY:SECRET@bucket/folder?endpoint=URL or webhdfs://user@host:9870/folder';
+const FORMS =
+  'expected s3://KEY:SECRET@bucket/folder?endpoint=URL, with the secret percent-encoded, or webhdfs://user@host:9870/folder';
 
 function connectionIn(url: string): object | undefined {
   const parts = /^(s3[an]?|s?webhdfs|hdfs):\/\/(?:([^/?]*)@)?([^/?@]+)(\/[^?@]*)?(?:\?(.*))?$/i.exec(url);
   if (!parts) return undefined;
   const [, scheme = '', account, host, path = '', query] = parts;
   const options = Object.fromEntries(new URLSearchParams(query));
+  const isS3 = /^s3/i.test(scheme);
+  // After a bare `?` in a secret, the rest of it would be quoted as an unknown option.
+  if (isS3 && query?.includes('@')) return undefined;
   if (account === undefined) return { ...options, root: `${scheme}://${host}${path}` };
-  if (!/^s3/i.test(scheme)) return { ...options, root: `${scheme}://${account}@${host}${path}` };
+  if (!isS3) return { ...options, root: `${scheme}://${account}@${host}${path}` };
   try {
     const [access_key, ...secret] = account.split(':').map(decodeURIComponent);
+    if (!access_key || !secret.join('')) return undefined;
     return { ...options, root: `${scheme}://${host}${path}`, access_key, password: secret.join(':') };
   } catch {
     return undefined;
