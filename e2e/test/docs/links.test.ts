@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { anchorsOf, blocksOf, linksOf, PAGES } from './markdown.ts';
-import { filesOf, pathOf, read } from './repository.ts';
+import { matchesOf, pathOf, read } from './repository.ts';
 
 const anchors = new Map(PAGES.map((page) => [page, anchorsOf(page)]));
 
@@ -21,12 +21,11 @@ test('every link leads to a file, and to a heading in it', () => {
 });
 
 test('every page that a message, a comment or an example names exists', () => {
-  const files = filesOf('.', ':!*.md', ':!*.png', ':!package-lock.json', ':!*/test/*');
-  const named = files.flatMap((file) =>
-    (read(file).match(/(?<![\w/])docs\/[\w/-]+\.md(#[\w-]+)?/g) ?? []).map((target) => ({ file, target })),
+  const named = matchesOf('[a-z./]*docs/[a-z/-]+[.]md(#[a-z_-]+)?', '.', ':!*.md', ':!*/test/*').filter(({ text }) =>
+    text.startsWith('docs/'),
   );
-  expect(named).toContainEqual({ file: 'apps/server/src/settings.ts', target: 'docs/settings.md' });
-  expect(named.filter(({ target }) => !exists(target))).toEqual([]);
+  expect(named).toContainEqual({ file: 'apps/server/src/settings.ts', text: 'docs/settings.md' });
+  expect(named.filter(({ text }) => !exists(text))).toEqual([]);
 });
 
 test('the index lists every page', () => {

@@ -8,11 +8,18 @@ const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
 export const pathOf = (file: string) => join(ROOT, file);
 export const read = (file: string) => readFileSync(pathOf(file), 'utf8');
 
+const git = (...args: string[]) => execFileSync('git', args, { cwd: ROOT, encoding: 'utf8' });
+
 /** The files that match git's patterns, new ones included. */
 export const filesOf = (...patterns: string[]) =>
-  execFileSync('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard', '--', ...patterns], {
-    cwd: ROOT,
-  })
-    .toString()
+  git('ls-files', '-z', '--cached', '--others', '--exclude-standard', '--', ...patterns)
     .split('\0')
     .filter((file) => file && existsSync(pathOf(file)));
+
+/** Every match of an expression in those files. */
+export const matchesOf = (expression: string, ...patterns: string[]) =>
+  git('grep', '--untracked', '-z', '-I', '-o', '-E', expression, '--', ...patterns)
+    .trimEnd()
+    .split('\n')
+    .map((line) => line.split('\0'))
+    .map(([file, text]) => ({ file, text }));
