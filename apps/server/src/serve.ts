@@ -55,6 +55,7 @@ async function createApp(
   const { env, roles, dataFolder } = settings;
   const keyring = new Keyring(settings);
   await requireKeys(database, keyring);
+  await database.requireTenantRole();
   const perimeter = new Perimeter({
     ownUrls: [database.url, ...(env.REDIS_URL ? [env.REDIS_URL] : [])],
     closedRanges: env.TIDEGATE_CLOSED_ADDRESSES,

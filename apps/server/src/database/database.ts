@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { PrismaPg } from '@prisma/adapter-pg';
+import { messageOf, TidegateError } from '@tidegate/job';
 import pg from 'pg';
-import type { Actor } from '../audit/actor.ts';
+import { SYSTEM, type Actor } from '../audit/actor.ts';
 import { appendEvents, PLATFORM, type NewEvent } from '../audit/chain.ts';
 import { log } from '../log.ts';
 import { PrismaClient, type Prisma } from './generated/client.ts';
@@ -40,6 +41,16 @@ export class Database {
       await work.db
         .$executeRaw`SELECT set_config('role', 'tidegate_tenant', true), set_config('tidegate.tenant', ${tenantId}, true)`;
       return use(work);
+    });
+  }
+
+  /** A dump brings no role along, and may have been restored without its grants. */
+  async requireTenantRole(): Promise<void> {
+    await this.inTenant({ tenantId: PLATFORM, actor: SYSTEM }, ({ db }) => db.task.count()).catch((cause: unknown) => {
+      if (!/permission denied|role "tidegate_tenant" does not exist/.test(messageOf(cause))) throw cause;
+      throw new TidegateError('bad_usage', 'the role tidegate_tenant is missing from Postgres, or lacks its grants', {
+        hint: 'Make the role first, and then restore the dump with its privileges. See docs/operations.md.',
+      });
     });
   }
 

@@ -8,6 +8,9 @@ import { Settings } from '../settings.ts';
 /** For splits that are handed back to end their statements and remove their files. */
 const LAST_MS = 5000;
 
+const followsRun = ({ path, query, body }: Request): boolean =>
+  /\/runs\/[^/]+\/events$/.test(path) || 'wait' in query || 'wait' in Object(body);
+
 /** The way in which a process ends: it takes nothing new, finishes what it has, and is gone in a bounded time. */
 @Injectable()
 export class Drain implements BeforeApplicationShutdown {
@@ -57,10 +60,8 @@ export class Drain implements BeforeApplicationShutdown {
 
   /** Answers the requests in hand, but for those that only follow a run, whose clients ask again. */
   async beforeApplicationShutdown(): Promise<void> {
-    const awaited = [...this.replies].filter(({ req }) => req.method !== 'GET' || !followsRun(req));
+    const awaited = [...this.replies].filter(({ req }) => !followsRun(req));
     while (awaited.some((reply) => this.replies.has(reply)) && !this.overdue.aborted)
       await once(this.changes, 'answered', { signal: this.overdue }).catch(() => {});
   }
 }
-
-const followsRun = ({ path, query }: Request): boolean => /\/runs\/[^/]+\/events$/.test(path) || 'wait' in query;
