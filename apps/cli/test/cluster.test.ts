@@ -6,6 +6,7 @@ import { hadoopSite } from '../../../libs/lab/src/xml.ts';
 import { Cluster } from '../src/cluster/cluster.ts';
 import { ConnectionsFile } from '../src/cluster/connections-file.ts';
 import { Properties } from '../src/cluster/properties.ts';
+import { withoutPasswords } from '../src/seatunnel/passwords.ts';
 
 const scratch = mkdtempSync(join(tmpdir(), 'tidegate-cluster-'));
 afterAll(() => rmSync(scratch, { recursive: true }));
@@ -186,6 +187,15 @@ describe('Hive', () => {
     expect(withEntry('hive://h')).toMatchObject({ auth: 'kerberos', ...kerberos });
     expect(withEntry('hive://u:p@h')).toMatchObject({ auth: 'plain', ...kerberos });
     expect(withEntry('hive://h?kerberos_principal=own')).not.toHaveProperty('keytab_file');
+  });
+
+  test("keeps its entry's keytab out of a converted job", () => {
+    const { job, variables } = withoutPasswords({
+      name: 'j',
+      sources: [{ type: 'hive', connection: { keytab: 'BQI=' } }],
+      sinks: [],
+    });
+    expect([job.sources[0]?.connection, variables]).toEqual([{ keytab: '${env:HIVE_KEYTAB}' }, ['HIVE_KEYTAB']]);
   });
 
   test("is never taken to be on the metastore's host, or in front of another metastore", () => {

@@ -22,7 +22,10 @@ function needsOf({ connections, variables }: Conversion, job: NativeJob, passwor
     from === 'open' && job.params?.[name] === undefined && JSON.stringify(job).includes(`\${${name}}`);
   const unnamed = connections.filter(({ connection, place }) => !connection && place?.system !== 'local');
   return [
-    ...passwords.map((name) => `Set the environment variable ${name} to the password.`),
+    ...passwords.map(
+      (name) =>
+        `Set the environment variable ${name} to the ${name.includes('_KEYTAB') ? 'keytab, in base64' : 'password'}.`,
+    ),
     ...variables.filter(isOpen).map(({ name }) => `Give \${${name}} with -i ${name}=VALUE.`),
     ...unnamed.map(({ type, section, index }) =>
       type === 'file'

@@ -3,20 +3,27 @@ import type { NativeJob, NativeStep } from '@tidegate/seatunnel';
 
 const SYSTEMS: Record<string, string> = { sql: 'HIVE', file: 'S3' };
 
-/** The job with `${env:NAME}` in place of each password, and those names. */
+/** The job with `${env:NAME}` in place of each password and keytab, and those names. */
 export function withoutPasswords(job: NativeJob): { job: NativeJob; variables: string[] } {
   const names = new Map<string, string>();
-  function variableFor(password: string, system: string): string {
-    const name = `${system}_PASSWORD`;
+  function variableFor(password: string, system: string, option = 'password'): string {
+    const name = `${system}_${option.toUpperCase()}`;
     const others = [...names.values()].filter((other) => other.startsWith(name)).length;
     if (!names.has(password)) names.set(password, others === 0 ? name : `${name}_${others + 1}`);
     return `\${env:${names.get(password)}}`;
   }
   function masked({ connection, ...options }: NativeStep): Partial<NativeStep> {
     const system = SYSTEMS[options.type] ?? options.type.toUpperCase();
-    const password = typeof connection === 'object' ? connection['password'] : undefined;
-    const account = typeof password === 'string' && password !== '' && { password: variableFor(password, system) };
-    const step = { ...options, connection: account ? { ...(connection as object), ...account } : connection };
+    const secrets = ['password', 'keytab'].flatMap((option) => {
+      const secret = typeof connection === 'object' ? connection[option] : undefined;
+      return typeof secret === 'string' && secret !== ''
+        ? [[option, variableFor(secret, system, option)] as const]
+        : [];
+    });
+    const step = {
+      ...options,
+      connection: secrets.length > 0 ? { ...(connection as object), ...Object.fromEntries(secrets) } : connection,
+    };
     return JSON.parse(JSON.stringify(step), (_, value: unknown) =>
       typeof value === 'string' ? replacePasswords(value, (written) => variableFor(written, 'SQL')) : value,
     ) as NativeStep;

@@ -4,6 +4,7 @@ import { closeSync, openSync, unlinkSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { extname, join } from 'node:path';
+import { messageOf } from '@tidegate/job';
 
 /** Tokens are in base64. */
 export type GssCall =
@@ -63,6 +64,8 @@ function startChild({ env, files }: HelperSetup): ChildProcess {
       execArgv: extension === '.ts' ? ['--import', createRequire(import.meta.url).resolve('tsx')] : [],
       stdio: ['ignore', 'ignore', 'ignore', 'ipc', ...descriptors],
     });
+  } catch (error) {
+    throw new HelperLost(`its helper process did not start: ${messageOf(error)}`);
   } finally {
     for (const descriptor of descriptors) closeSync(descriptor);
   }

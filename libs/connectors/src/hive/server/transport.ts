@@ -35,11 +35,13 @@ export function kerberosSignIn(connection: HiveConnection, limits: Limits | unde
 }
 
 export function signInRefused(connection: HiveConnection): TidegateError {
+  // Over HTTP, Hive does not say that it wanted a ticket.
+  const orKerberos = connection.transport === 'http' ? ` Or the server requires Kerberos. ${NEEDS_KERBEROS}` : '';
   return new TidegateError(
     'access_denied',
     `${serverOf(connection)} refused the user "${userOf(connection)}" or its password.`,
     {
-      hint: 'Check user and password in the connection. In a URL, special characters must be %-encoded.',
+      hint: `Check user and password in the connection. In a URL, special characters must be %-encoded.${orKerberos}`,
     },
   );
 }
