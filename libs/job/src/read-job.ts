@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { readDocument, type JobDocument, type Path } from './document.ts';
-import { JobReader, type BuiltIns, type StepConnection } from './job-reader.ts';
+import { JobReader, type StepConnection } from './job-reader.ts';
+import type { BuiltIns } from './parameter-filler.ts';
 import type { Job, RawStep, StepDefinitions } from './job.ts';
 import { ParameterError } from './parameter-error.ts';
 import { validate } from './problems.ts';

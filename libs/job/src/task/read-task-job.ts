@@ -1,6 +1,7 @@
 import type { Path } from '../document.ts';
 import { TidegateError } from '../errors.ts';
-import { JobReader, type BuiltIns, type StepConnection } from '../job-reader.ts';
+import { JobReader, type StepConnection } from '../job-reader.ts';
+import type { BuiltIns } from '../parameter-filler.ts';
 import type { Job, RawStep, StepDefinitions } from '../job.ts';
 import { ParameterError } from '../parameter-error.ts';
 import { fillParameters } from '../parameters.ts';
