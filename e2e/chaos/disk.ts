@@ -1,12 +1,14 @@
 import { execFile } from 'node:child_process';
 import { mkdir, open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 
 const run = promisify(execFile);
 /** Room for every split that a worker takes at once. */
 const SIZE = '320m';
-export const FILLER = 'filler';
+const FILLER = 'filler';
+const ZEROS = Buffer.alloc(2 ** 23);
 
 /** A worker's own temporary folder: a small file system, if this account may mount one. */
 export class Disk {
@@ -27,9 +29,9 @@ export class Disk {
   /** Resolves once the system says that no space is left. */
   async fill(): Promise<void> {
     if (!this.canFill) throw new Error(`${this.folder} is not a file system of its own`);
-    const [file, zeros] = [await open(join(this.folder, FILLER), 'w'), Buffer.alloc(2 ** 23)];
+    const file = await open(join(this.folder, FILLER), 'a');
     try {
-      for (;;) await file.write(zeros);
+      for (;;) await file.write(ZEROS);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'ENOSPC') throw error;
     } finally {
@@ -37,8 +39,10 @@ export class Disk {
     }
   }
 
-  free(): Promise<void> {
-    return rm(join(this.folder, FILLER));
+  /** Takes whatever the worker frees meanwhile, and then frees it all. */
+  async keepFull(ms: number): Promise<void> {
+    for (const end = Date.now() + ms; Date.now() < end; await sleep(20)) await this.fill();
+    await rm(join(this.folder, FILLER));
   }
 
   async remove(): Promise<void> {

@@ -125,7 +125,7 @@ export function faultsOf({ scheduler, workers, postgres, redis, clickhouse, hive
       victim: ({ disk }) => disk,
       async strike({ disk }, random) {
         await disk.fill();
-        return () => sleep(random.between(2000, 6000)).then(() => disk.free());
+        return () => disk.keepFull(random.between(2000, 6000));
       },
     },
   ];

@@ -7,7 +7,7 @@ import { stepOf, type Step } from './wire/steps.ts';
 import type { Hunter } from './wire/tap.ts';
 
 /** So many faults are aimed, or in effect, at once. */
-const AT_ONCE = 3;
+const AT_ONCE = 4;
 /** Otherwise a fault would nearly always meet the first message of its step. */
 const MOST_PASSED_OVER = 4;
 

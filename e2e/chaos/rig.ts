@@ -59,14 +59,14 @@ export async function startRig(ownHive: boolean, closers: (() => unknown)[]): Pr
     kept(startPrivateServer('postgres')),
     kept(startPrivateServer('redis')),
     kept(startPrivateClickHouse()),
-    ownHive ? kept(startPrivateServer('hive')) : undefined,
-    ownHive ? undefined : labUrl('hive'),
+    ownHive ? kept(startPrivateServer('hive')) : labUrl('hive'),
   ] as const;
   await Promise.allSettled(starting);
-  const [postgres, redis, clickhouse, hive, sharedHive = ''] = await Promise.all(starting);
+  const [postgres, redis, clickhouse, ownOrShared] = await Promise.all(starting);
+  const [hive, hiveUrl] = typeof ownOrShared === 'string' ? [undefined, ownOrShared] : [ownOrShared, ownOrShared.url];
 
   const tap = new Tap();
-  const direct = { clickhouse: clickhouse.url, hive: hive?.url ?? sharedHive };
+  const direct = { clickhouse: clickhouse.url, hive: hiveUrl };
   const nameNode = new URL(direct.hive).searchParams.get('webhdfs') ?? '';
   const toClickHouse = await kept(httpProxy('clickhouse', hostOf(direct.clickhouse), tap));
   const toHdfs = await kept(httpProxy('hdfs', nameNode, tap));

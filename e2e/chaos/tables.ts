@@ -12,7 +12,7 @@ export interface Row {
 export interface Table {
   system: 'clickhouse' | 'hive';
   name: string;
-  create(): Promise<void>;
+  create(): Promise<unknown>;
   /** Replaces a day's rows. A Hive source makes `splits` of them. */
   write(day: string, rows: readonly Row[], splits?: number): Promise<void>;
   /** `dt`, `id`, `version` and `note` with tabs between them, as the server's own SQL gives them. */
@@ -26,10 +26,10 @@ export function clickHouseTable(servers: Servers, name: string, partitionKey: st
   return {
     system: 'clickhouse',
     name,
-    create: async () =>
-      void (await servers.clickhouse(
+    create: () =>
+      servers.clickhouse(
         `CREATE TABLE ${name} (id Int64, version Int32, note String, dt Date) ENGINE = MergeTree PARTITION BY ${partitionKey} ORDER BY id`,
-      )),
+      ),
     write: (day, rows) =>
       patiently(async () => {
         if ((await servers.clickhouse(`${select(name, day)} LIMIT 1`)).length > 0)
@@ -67,10 +67,10 @@ export function hiveTable(servers: Servers, name: string): Table {
   return {
     system: 'hive',
     name,
-    create: async () =>
-      void (await servers.hive(
+    create: () =>
+      servers.hive(
         `CREATE EXTERNAL TABLE ${name} (id bigint, version int, note string) PARTITIONED BY (dt string) STORED AS PARQUET TBLPROPERTIES ('external.table.purge' = 'true')`,
-      )),
+      ),
     write: (day, rows, splits = 1) =>
       patiently(async () => {
         const folder = `${folderOf(name)}/dt=${day}`;

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterLoad, dayOf, differenceOf } from './checker.ts';
 import type { Random } from './random.ts';
 import { STUCK_MS, type EndedRun, type Run, type Runs } from './runs.ts';
@@ -7,7 +8,8 @@ import type { Task } from './tasks.ts';
 
 /** Overwrites and upserts keep to these days, so most are reruns. */
 const DAYS = 4;
-const MOST_RERUNS = 15;
+/** Each waits a second longer than the last, which outlasts a restart of Hive. */
+const MOST_RERUNS = 25;
 
 const dayAt = (index: number): string => new Date(Date.UTC(2026, 0, 1 + index)).toISOString().slice(0, 10);
 
@@ -90,6 +92,7 @@ export class Workload {
       if (ended.status === 'succeeded') return this.checkSuccess(ended, source);
       const isUnknown = isUncertain(ended);
       await (isUnknown ? this.takeBackAppend(day) : this.checkFailure(ended));
+      await sleep(reruns * 1000);
       const again = isUnknown && this.task.mode === 'append' ? { appendAgain: true } : {};
       [run] = await this.runs.start(`runs/${ended.id}/rerun`, again);
       this.tally.count('reruns after a failure');
