@@ -1,8 +1,10 @@
 // A run whose pool has no worker says so in `waitingFor`. While queued it is then passed over, and takes no place in the quota.
 import { SYSTEM } from '../audit/actor.ts';
 import type { Database, Db, Work } from '../database/database.ts';
+import type { Run } from '../database/generated/client.ts';
 import { takeTurn } from '../database/transaction-lock.ts';
 import { appendLog } from '../runs/log-lines.ts';
+import { Routes } from './routes.ts';
 import { servedPools } from './served.ts';
 
 const workerOf = (pool: string): string => `a worker of the pool ${pool}`;
@@ -20,6 +22,15 @@ export async function awaitWorker({ db, signal }: Work, runId: string, pool: str
   if (!own) return;
   await appendLog(db, own, [{ kind: 'note', text: `Waiting for ${workerOf(pool)}: none is running.` }]);
   signal(`run ${runId}`);
+}
+
+/** Of a running run. It looks again under the lock that `releaseTenant` takes, or the mark might never go. */
+export function awaitOwnWorker(database: Database, run: Pick<Run, 'id' | 'tenantId'>): Promise<void> {
+  return database.asSystem(SYSTEM, async (work) => {
+    await takeTurn(work.db, 'dispatch');
+    const { home, unserved } = await new Routes(work.db).of(run);
+    if (unserved.includes(home)) await awaitWorker(work, run.id, home);
+  });
 }
 
 export async function releaseServed(database: Database): Promise<void> {

@@ -4,7 +4,7 @@ import { raiseAlert } from '../alerts/raise.ts';
 import { Database } from '../database/database.ts';
 import { log } from '../log.ts';
 import { Routes } from '../pools/routes.ts';
-import { awaitWorker } from '../pools/waiting.ts';
+import { awaitOwnWorker } from '../pools/waiting.ts';
 import { PUBLISHED } from '../runs/coverage.ts';
 import { appendLog } from '../runs/log-lines.ts';
 import type { Failure } from '../runs/run-view.ts';
@@ -49,8 +49,7 @@ export class Sweeper {
       const pause = Math.min(GRACE_MS * 2 ** (phase === 'ended' ? revivals : 0), LONGEST_PAUSE_MS);
       if (Date.now() - updatedAt.getTime() < pause) continue;
       const { home, unserved } = await routes.of({ id: runId, tenantId });
-      if (phase !== 'ended' && unserved.includes(home))
-        await this.database.asSystem(SYSTEM, (work) => awaitWorker(work, runId, home));
+      if (phase !== 'ended' && unserved.includes(home)) await awaitOwnWorker(this.database, { id: runId, tenantId });
       if (await this.queues.holds(attempt, home)) continue;
       // A decision to publish only goes forward, however often that takes.
       const givesUp = revivals >= MAX_REVIVALS && !(await hasDecided(db, id));
