@@ -5,7 +5,7 @@ import { onlyChecks } from '../changes/comparing.ts';
 import type { Mark } from '../journal/memory.ts';
 import { withLocks } from '../run/locks.ts';
 import { recoverSinks } from '../run/recovery.ts';
-import { toJson } from '../run/run-plan.ts';
+import { toJson } from '../run/to-json.ts';
 import type { Run } from '../run/run-state.ts';
 import type { Target } from '../run/workspace.ts';
 import { brokenTransform } from './broken-transform.ts';

@@ -5,7 +5,7 @@ import type { Json } from '../contract/index.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { MemoryKey } from '../journal/memory.ts';
 import { retrying } from '../run/retry.ts';
-import { toJson } from '../run/run-plan.ts';
+import { toJson } from '../run/to-json.ts';
 import type { Target, Workspace } from '../run/workspace.ts';
 import { differencesOf, judge, type Verdict } from './judge.ts';
 import { schemaMemorySchema, type SchemaMemory, type Snapshot } from './memory.ts';

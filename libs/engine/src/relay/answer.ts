@@ -9,7 +9,7 @@ import {
 } from '../contract/index.ts';
 import { fencedLimits, FencedOut, stickyFence } from '../run/fence.ts';
 import { asTidegateError, Recorder } from '../run/recorder.ts';
-import { toJson } from '../run/run-plan.ts';
+import { toJson } from '../run/to-json.ts';
 import { createWorkFolder, removeWorkFolders } from '../run/work-folder.ts';
 import { connectorOf } from '../run/workspace.ts';
 import { CATALOG_ANSWERS } from './far-catalog.ts';

@@ -1,6 +1,6 @@
 import { TidegateError } from '@tidegate/job';
 import type { Relay, RunContext } from '../contract/index.ts';
-import { toJson } from '../run/run-plan.ts';
+import { toJson } from '../run/to-json.ts';
 import { PROTOCOL, type Call, type Reply } from './messages.ts';
 
 /** Makes a call in another pool. Its notes, statements and error come out as if it had been made here. */

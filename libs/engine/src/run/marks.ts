@@ -3,7 +3,7 @@ import { TidegateError } from '@tidegate/job';
 import { cursorsAfterRollback } from '../changes/cursor-memory.ts';
 import type { Json } from '../contract/index.ts';
 import type { Mark } from '../journal/memory.ts';
-import { toJson } from './run-plan.ts';
+import { toJson } from './to-json.ts';
 import type { Load, Run } from './run-state.ts';
 
 const isSame = (a: Json, b: Json): boolean => isDeepStrictEqual(toJson(a), toJson(b));

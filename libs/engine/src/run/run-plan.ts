@@ -1,6 +1,7 @@
 import type { RunReport } from '@tidegate/job';
 import type { Json, Split } from '../contract/index.ts';
 import type { Flow, Load, Run } from './run-state.ts';
+import { toJson } from './to-json.ts';
 import { itemAt } from './workspace.ts';
 
 /** A planned run as plain JSON, with no secret in it. */
@@ -23,13 +24,6 @@ export interface Work {
   at: number;
   flowAt: number;
   split: Split;
-}
-
-/** A sum that is not finite is left out, as unknown: JSON would make it null, which adds up as 0. */
-export function toJson(value: unknown): Json {
-  const finite = (_: string, item: unknown): unknown =>
-    typeof item === 'number' && !Number.isFinite(item) ? undefined : item;
-  return JSON.parse(JSON.stringify(value, finite)) as Json;
 }
 
 export function toRunPlan({ recovered, recorder }: Run, flows: readonly Flow[]): RunPlan {

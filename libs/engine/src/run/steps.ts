@@ -7,10 +7,11 @@ import type { StepOptions } from './options.ts';
 import { discardEarlierTry, planFlows } from './plan-step.ts';
 import { publish, resumePublishing } from './publish-step.ts';
 import { recoverTargets } from './recovery.ts';
-import { flowsOf, toJson, toRunPlan, type Outline, type RunPlan, type Work } from './run-plan.ts';
+import { flowsOf, toRunPlan, type Outline, type RunPlan, type Work } from './run-plan.ts';
 import { takeStep } from './run-state.ts';
 import { reportRejects } from './source-rejects.ts';
 import { stage, type StagedSplit } from './stage-step.ts';
+import { toJson } from './to-json.ts';
 import { verifyFlows } from './verify-step.ts';
 
 /** Safe to repeat after a kill. */

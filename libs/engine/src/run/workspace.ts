@@ -4,14 +4,7 @@ import { TidegateError, type Job, type SinkOptions } from '@tidegate/job';
 import { whatNeedsParquet } from '../chain/flow-steps.ts';
 import type { Sandbox } from '../chain/sandbox.ts';
 import { Sandboxes } from '../chain/sandboxes.ts';
-import {
-  closeDuckDb,
-  type Connectors,
-  type RunContext,
-  type Sink,
-  type Source,
-  type Spool,
-} from '../contract/index.ts';
+import { closeDuckDb, type Connectors, type RunContext, type Sink, type Spool } from '../contract/index.ts';
 import { openFarSource } from '../relay/far-source.ts';
 import type { StreamBatch } from '../stream/options.ts';
 import { declaredColumnsFor, recordLimitsFor } from './declared-columns.ts';
