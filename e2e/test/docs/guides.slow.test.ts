@@ -99,7 +99,10 @@ test('ClickHouse to Hive', { timeout: LONG }, async () => {
 
 test('MySQL to ClickHouse', { timeout: LONG }, async () => {
   const mysql = await createConnection(await labUrl('mysql'));
-  onTestFinished(async () => void (await mysql.query(`DROP DATABASE IF EXISTS ${OWN}`).finally(() => mysql.end())));
+  onTestFinished(async () => {
+    await mysql.query(`DROP DATABASE IF EXISTS ${OWN}`);
+    await mysql.end();
+  });
   expect(await follow('guides/databases-to-clickhouse.md')).toContain('2026-01-02 09:30:00');
   expect(await rowsOf('shop_orders')).toEqual([...FIRST_DAY, '4\tLagos\t7.25', '5\tShanghai\t1200.5']);
 });
