@@ -34,6 +34,8 @@ function shotsOf(faults: readonly Fault[], seed: number, count: number): Shot[] 
 
 /** Injects faults into the work that is going on, and counts each once it has really struck. */
 export class Injector {
+  /** While it holds any run, no fault strikes. */
+  readonly overdue = new Set<string>();
   private readonly rig: Rig;
   private readonly tally: Tally;
   private readonly outOfOrder = new Set<object>();
@@ -65,6 +67,7 @@ export class Injector {
     return new Promise((resolve, reject) => {
       const giveUp = (): void => resolve(hunters.delete(hunter));
       const hunter: Hunter = (message) => {
+        if (this.overdue.size > 0) return undefined;
         if (stepOf(message) !== step || fault.suits?.(message) === false || toPassOver-- > 0) return undefined;
         const sender = senderOf(message.port, rig.workers);
         const victim = sender && (fault.victim ? fault.victim(sender) : message);

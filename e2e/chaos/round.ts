@@ -31,10 +31,15 @@ async function prepare(rig: Rig, servers: Servers, database: string, tasks: read
 }
 
 /** The workloads go on until every fault has struck and healed. */
-async function workUnderFaults(rig: Rig, workloads: Workload[], { seed, faults }: Round, tally: Tally): Promise<void> {
+async function workUnderFaults(
+  injector: Injector,
+  workloads: Workload[],
+  { seed, faults }: Round,
+  tally: Tally,
+): Promise<void> {
   const noMoreWork = new AbortController();
   let isOver = false;
-  const injecting = new Injector(rig, tally).inject(seed, faults, noMoreWork.signal).finally(() => (isOver = true));
+  const injecting = injector.inject(seed, faults, noMoreWork.signal).finally(() => (isOver = true));
   const working = Promise.all(workloads.map((own) => own.work(() => isOver))).finally(() => noMoreWork.abort());
   await Promise.all([injecting, working]);
   if (tally.faults.length < faults)
@@ -47,15 +52,16 @@ export async function playRound(rig: Rig, round: Round): Promise<Tally> {
   const [tally, servers] = [new Tally(say), new Servers(rig.urls.direct)];
   const database = `chaos_${randomBytes(3).toString('hex')}`;
   const tasks = tasksIn(servers, database).filter(({ kind }) => only?.includes(kind) ?? true);
+  const injector = new Injector(rig, tally);
   const workloads = tasks.map(
-    (task) => new Workload(task, new Runs(rig, task.name), new Random(seed, task.kind), tally),
+    (task) => new Workload(task, new Runs(rig, task.name, injector.overdue), new Random(seed, task.kind), tally),
   );
   try {
     await prepare(rig, servers, database, tasks);
     for (const workload of workloads) await workload.prepare();
     for (const plant of plants) rig.tap.hunters.add(planter(plant, tally));
     say('The workload starts.');
-    await workUnderFaults(rig, workloads, round, tally);
+    await workUnderFaults(injector, workloads, round, tally);
 
     say('The faults are over. The platform cleans up.');
     const excused = workloads.flatMap(({ unknown }) => unknown);

@@ -4,8 +4,10 @@ import * as z from 'zod';
 import type { Rig } from './rig.ts';
 import { patiently } from './servers.ts';
 
-/** Many times what the longest fault and the slowest run take together. */
-export const STUCK_MS = 420_000;
+/** On a busy machine, new faults could keep any run from ending. So none strikes while a run is older than this. */
+const OVERDUE_MS = 120_000;
+/** With no new fault, this is many times what the slowest run takes. */
+export const STUCK_MS = 480_000;
 
 const runSchema = z.object({
   id: z.string(),
@@ -24,9 +26,11 @@ export type EndedRun = z.output<typeof detailsSchema>;
 export class Runs {
   private readonly rig: Rig;
   private readonly task: string;
+  private readonly overdue: Set<string>;
   private readonly known = new Set<string>();
 
-  constructor(rig: Rig, task: string) {
+  constructor(rig: Rig, task: string, overdue: Set<string>) {
+    this.overdue = overdue;
     this.rig = rig;
     this.task = task;
   }
@@ -43,20 +47,33 @@ export class Runs {
   }
 
   /** Undefined if it is stuck. */
-  async end({ id }: Run): Promise<EndedRun | undefined> {
-    for (const end = Date.now() + STUCK_MS; Date.now() < end;) {
-      const run = detailsSchema.parse(await patiently(() => this.rig.admin.get(`runs/${id}?wait=10`)));
-      if (run.finishedAt !== null) return run;
-    }
-    return undefined;
+  end({ id }: Run): Promise<EndedRun | undefined> {
+    return this.waitFor(id, async () => {
+      const run = detailsSchema.parse(await this.rig.admin.get(`runs/${id}?wait=10`));
+      return run.finishedAt === null ? undefined : run;
+    });
   }
 
   /** The same, once the workers have nothing more to publish for it. */
-  async lateEnd(run: Run): Promise<EndedRun | undefined> {
+  lateEnd(run: Run): Promise<EndedRun | undefined> {
     const open = `SELECT FROM "JournalEntry" JOIN "Attempt" ON id = "attemptId" WHERE "runId" = $1 AND "isPublishing"`;
-    for (const end = Date.now() + STUCK_MS; Date.now() < end; await sleep(500))
-      if ((await patiently(() => this.rig.platform.sql(open, [run.id]))).length === 0) return this.end(run);
-    return undefined;
+    return this.waitFor(run.id, async () =>
+      (await this.rig.platform.sql(open, [run.id])).length === 0 ? this.end(run) : undefined,
+    );
+  }
+
+  private async waitFor(id: string, look: () => Promise<EndedRun | undefined>): Promise<EndedRun | undefined> {
+    const timer = setTimeout(() => this.overdue.add(id), OVERDUE_MS);
+    try {
+      for (const end = Date.now() + OVERDUE_MS + STUCK_MS; Date.now() < end; await sleep(500)) {
+        const run = await patiently(look);
+        if (run) return run;
+      }
+      return undefined;
+    } finally {
+      clearTimeout(timer);
+      this.overdue.delete(id);
+    }
   }
 
   private async fresh(): Promise<Run[]> {

@@ -88,7 +88,7 @@ export class Workload {
     let run: Run | undefined = first;
     for (let reruns = 0; run && reruns <= MOST_RERUNS; reruns++) {
       const ended = await this.outcomeOf(run);
-      if (!ended) return this.giveUp(`${this.label(run)} has not ended after ${STUCK_MS / 1000} s`);
+      if (!ended) return this.giveUp(`${this.label(run)} has not ended after ${STUCK_MS / 1000} s with no new fault`);
       if (ended.status === 'succeeded') return this.checkSuccess(ended, source);
       const isUnknown = isUncertain(ended);
       await (isUnknown ? this.takeBackAppend(day) : this.checkFailure(ended));
