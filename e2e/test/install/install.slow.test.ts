@@ -113,12 +113,13 @@ describe.each([
 
       await admin.post('datasources', { name: 'lake', type: 'file', connection: join(lake, '..') });
       await admin.post('datasources', { name: 'reports', type: 'clickhouse', connection: await clickHouseUrl() });
-      await admin.post('tasks', {
+      const definition = {
         name: 'ids',
         sources: [{ type: 'file', connection: 'lake', path: 'ids', format: 'parquet' }],
         transforms: [DOUBLE],
         sinks: [{ type: 'clickhouse', connection: 'reports', table, mode: 'overwrite', scope: 'all' }],
-      });
+      };
+      await admin.post('tasks', { definition });
       await admin.load('ids');
       expect(await idsIn(table)).toBe('0,2,4,6');
       expect(await stop()).toMatchObject({ code: 0, stdout: expect.not.stringContaining('"level":"error"') });
