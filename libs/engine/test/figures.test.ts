@@ -131,4 +131,6 @@ test.each([
 
 test('a secret is masked as written and as it stands in a URL', () => {
   expect(maskSecrets("'a.b@c' etl:a.b%40c@host axb@c", ['a.b@c'])).toBe("'***' etl:***@host axb@c");
+  const keytab = 'BQI+'.repeat(16_384);
+  expect(maskSecrets(`sent ${keytab}.`, [keytab])).toBe('sent ***.');
 });

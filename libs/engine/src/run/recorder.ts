@@ -4,12 +4,15 @@ import { FencedOut } from './fence.ts';
 import type { RunEvent } from './options.ts';
 
 const MAX_STATEMENTS = 1000;
+const MAX_PATTERN_LENGTH = 1000;
 
 /** Replaces secrets in text that a server may have echoed. */
 export function maskSecrets(text: string, secrets: readonly string[]): string {
   return secrets
     .flatMap((secret) => [secret, encodeURIComponent(secret)])
     .reduce((masked, secret) => {
+      // A keytab may be too long for a pattern, and the error that says so would quote it.
+      if (secret.length > MAX_PATTERN_LENGTH) return masked.replaceAll(secret, '***');
       // Whole words only: a password such as "a" must not shred the text, and show itself by that.
       const pattern = secret.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&');
       return masked.replaceAll(new RegExp(`(?<![\\p{L}\\d_])${pattern}(?![\\p{L}\\d_])`, 'gu'), '***');
