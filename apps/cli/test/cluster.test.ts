@@ -191,7 +191,6 @@ describe('Hive', () => {
 
   test("keeps its entry's keytab out of a converted job", () => {
     const { job, variables } = withoutPasswords({
-      name: 'j',
       sources: [{ type: 'hive', connection: { keytab: 'BQI=' } }],
       sinks: [],
     });

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { connectors } from '@tidegate/connectors';
 import { connectHive } from '@tidegate/connectors/hive-client';
 import { labRealm, labUrl } from '@tidegate/lab';
 import { webHdfsStore } from '../../../libs/connectors/src/files/webhdfs-store.ts';
+import { connectionSchema } from '../../../libs/connectors/src/hive/connection.ts';
 
 export const realm = await labRealm();
 /** No test may see the tickets of whoever runs it. */
@@ -20,12 +20,7 @@ export async function newAccount(...flags: string[]) {
 
 /** The connection to one of the lab's Hive servers, with no account. */
 export async function hiveFields(name: string) {
-  const schema = connectors.datasources.find(({ type }) => type === 'hive')?.schema;
-  const {
-    kerberos_principal: _,
-    keytab_file: _file,
-    ...fields
-  } = schema?.parse(await labUrl(name)) as Record<string, unknown>;
+  const { kerberos_principal: _, keytab_file: _file, ...fields } = connectionSchema.parse(await labUrl(name));
   return fields;
 }
 

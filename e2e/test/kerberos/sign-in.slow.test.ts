@@ -139,7 +139,7 @@ async function mock(answer: (request: IncomingMessage, response: ServerResponse)
     answer(request, response);
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return { address: `localhost:${(server.address() as AddressInfo).port}`, tokens };
 }
 

@@ -59,6 +59,8 @@ export const hiveKerberos: ServerDefinition = {
       'hive.server2.enable.doAs': true,
       'hive.metastore.warehouse.dir': `${HA_FILE_SYSTEM}/managed`,
       'hive.metastore.warehouse.external.dir': `${HA_FILE_SYSTEM}/warehouse`,
+      // Tez wants a scratch folder that the user owns, and a local one is this process's.
+      'hive.exec.scratchdir': `${HA_FILE_SYSTEM}/tmp/hive`,
       'dfs.replication': 1,
     };
     const url = await startBinary(
