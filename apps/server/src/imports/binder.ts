@@ -2,12 +2,11 @@ import type { NativeJob, NativeStep, StepConnection } from '@tidegate/seatunnel'
 import type { Caller } from '../auth/caller.ts';
 import type { Work } from '../database/database.ts';
 import type { Datasource } from '../database/generated/client.ts';
-import { parseConnection } from '../datasources/connections.ts';
 import type { DatasourcesService } from '../datasources/datasources.service.ts';
 import { ApiError, badRequest, forbidden, found } from '../http/errors.ts';
 import type { Perimeter } from '../secrets/perimeter.ts';
 import { fileNeed, pathBelow } from './file-need.ts';
-import type { Need } from './needs.ts';
+import { importedConnection, type Need } from './needs.ts';
 import { databaseOf, serverNeed } from './server-need.ts';
 import { leansOnDatabase, withFullTableName } from './default-database.ts';
 import type { ConnectionReport } from './imports.schemas.ts';
@@ -52,7 +51,7 @@ export class Binder {
   plan(job: NativeJob, connections: StepConnection[]): (work: Work) => Promise<NativeJob> {
     const planned = connections.map((link) => {
       const written = found(job[link.section]?.[link.index], `step ${link.section}[${link.index}]`);
-      const database = databaseOf(link.type, link.connection && parseConnection(link.type, link.connection));
+      const database = databaseOf(link.type, link.connection && importedConnection(link.type, link.connection));
       const step = link.place ? written : withFullTableName(written, database);
       const needed = leansOnDatabase(step) ? database : undefined;
       const need = link.place

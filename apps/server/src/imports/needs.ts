@@ -22,6 +22,9 @@ const withoutFiles = (written: unknown): unknown =>
     ? Object.fromEntries(Object.entries(written).filter(([name]) => !KERBEROS_FILES.includes(name)))
     : written;
 
+export const importedConnection = (type: string, written: unknown): Connection =>
+  parseConnection(type, withoutFiles(written));
+
 /** As it would be stored, and whether it can be: a password may be a variable that has no value. */
 export function storedForm(type: string, written: unknown): [connection: Connection, isComplete: boolean] {
   let isComplete = true;
@@ -29,12 +32,10 @@ export function storedForm(type: string, written: unknown): [connection: Connect
     isComplete = false;
     return '';
   };
-  const fields = Object.entries(parseConnection(type, withoutFiles(written))).map(
-    ([name, value]): [string, unknown] => [
-      name,
-      typeof value === 'string' ? fillParameters(value, 'text', { named: open, time: open }) : value,
-    ],
-  );
+  const fields = Object.entries(importedConnection(type, written)).map(([name, value]): [string, unknown] => [
+    name,
+    typeof value === 'string' ? fillParameters(value, 'text', { named: open, time: open }) : value,
+  ]);
   return [Object.fromEntries(fields), isComplete];
 }
 
