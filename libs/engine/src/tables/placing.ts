@@ -15,8 +15,13 @@ export interface Placed {
 export const connectionOf = ({ config }: { config: unknown }): object =>
   (config as { connection?: object }).connection ?? {};
 
+const OF_ACCOUNT = new Set(['user', 'password', 'kerberos_principal', 'keytab', 'keytab_file', 'krb5_file']);
+
 const serverOf = (step: { type: string; config: unknown }): string =>
-  JSON.stringify([step.type, { ...connectionOf(step), user: undefined, password: undefined }]);
+  JSON.stringify([
+    step.type,
+    Object.entries(connectionOf(step)).filter(([name, value]) => value !== undefined && !OF_ACCOUNT.has(name)),
+  ]);
 
 export async function place(job: TableSetJob, ref: TableRef, workspace: Workspace): Promise<Placed> {
   const placed: Placed = { planned: plannedTable(ref, 'ready'), claimant: { ...ref, targets: [] }, beside: [] };
