@@ -59,6 +59,7 @@ test('a value that does not fit is quoted only to those who may see rows', async
     code: 'value_does_not_fit',
     message: 'a value does not fit its column',
   });
+  expect(await textOf(readers[1], `runs/${run.id}/log?kind=error`)).toContain('a value does not fit its column');
   expect(await textOf(await admin.token('run'), `runs/${run.id}`)).toContain(VALUE);
 });
 

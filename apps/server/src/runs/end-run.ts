@@ -3,7 +3,7 @@ import { raiseAlert } from '../alerts/raise.ts';
 import type { Work } from '../database/database.ts';
 import type { Run } from '../database/generated/client.ts';
 import { findingsOf } from './findings.ts';
-import { appendLog } from './log-lines.ts';
+import { appendLog, failureLines } from './log-lines.ts';
 import type { Failure } from './run-view.ts';
 
 export const CANCELLED: Failure = {
@@ -31,9 +31,13 @@ export async function endRun(work: Work, before: Run, error: Failure | null): Pr
   const { id, tenantId, taskName, kind, interval, intervalStart, intervalEnd, rowsRead, rowsWritten, rowsRejected } =
     before;
   const status = statusOf(error);
-  await appendLog(db, before, [
-    error ? { kind: 'error', text: `${error.message}\n${error.hint}` } : { kind: 'info', text: closingLine(before) },
-  ]);
+  await appendLog(
+    db,
+    before,
+    error
+      ? failureLines(error, ({ message, hint }) => `${message}\n${hint}`)
+      : [{ kind: 'info', text: closingLine(before) }],
+  );
   const run = await db.run.update({
     where: { id },
     data: {

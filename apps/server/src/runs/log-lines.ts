@@ -1,6 +1,8 @@
+import { failureWithoutRows } from '@tidegate/job';
 import type { Db } from '../database/database.ts';
 import type { LogKind, Run } from '../database/generated/client.ts';
 import { storable } from '../database/text.ts';
+import type { Failure } from './run-view.ts';
 
 /** Past this, only errors are added. */
 const MAX_LINES = 200_000;
@@ -10,6 +12,13 @@ export interface NewLine {
   kind: LogKind;
   text: string;
   at?: Date;
+}
+
+/** Everyone reads that it failed. Words that quote rows follow as `output`, for those who may see rows. */
+export function failureLines(failure: Failure, textOf: (failure: Failure) => string): NewLine[] {
+  const [general, whole] = [textOf(failureWithoutRows(failure)), textOf(failure)];
+  const line: NewLine = { kind: 'error', text: general };
+  return general === whole ? [line] : [line, { kind: 'output', text: whole }];
 }
 
 /** Numbers come from the run's row, so lines from several workers become visible in order and with no gap. */

@@ -166,8 +166,8 @@ export class RunsService {
         where: {
           runId: id,
           number: { gt: after },
-          // Printed rows are data, and a failed attempt's line may quote some.
-          kind: { equals: kind, notIn: seesRows(caller) ? undefined : ['output', 'error'] },
+          // Printed and quoted rows are data, which a role that may only read runs does not see.
+          kind: { equals: kind, not: seesRows(caller) ? undefined : 'output' },
           text: search ? { contains: literally(search), mode: 'insensitive' } : undefined,
         },
         orderBy: { number: 'asc' },

@@ -7,7 +7,7 @@ import type { Prisma, Run } from '../database/generated/client.ts';
 import { stored } from '../database/text.ts';
 import { CANCELLED, endRun } from '../runs/end-run.ts';
 import { findingColumns, findingsOf } from '../runs/findings.ts';
-import { appendLog } from '../runs/log-lines.ts';
+import { appendLog, failureLines } from '../runs/log-lines.ts';
 import type { Failure } from '../runs/run-view.ts';
 import { ACTIVE } from '../runs/status.ts';
 import { leftOutOf, standingOfTables, tablesOf } from './table-runs.ts';
@@ -74,9 +74,9 @@ async function conclude(work: Work, parent: Run): Promise<void> {
   const { db } = work;
   const tables = await tablesOf(db, parent);
   const failures = tables.flatMap(({ table, status, error }) =>
-    error && status !== 'cancelled' ? [{ kind: 'error' as const, text: `${table}: ${error.message}` }] : [],
+    error && status !== 'cancelled' ? [failureLines(error, ({ message }) => `${table}: ${message}`)] : [],
   );
-  await appendLog(db, parent, failures.slice(0, MAX_SUMMED));
+  await appendLog(db, parent, failures.slice(0, MAX_SUMMED).flat());
   const run = await db.run.update({ where: { id: parent.id }, data: await sumsOf(db, parent) });
 
   const changes = await db.schemaChange.findMany({

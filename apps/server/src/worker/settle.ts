@@ -10,7 +10,7 @@ import { CANCELLED, endRun, statusOf } from '../runs/end-run.ts';
 import { lockRun } from '../runs/find-run.ts';
 import { findingColumns, type Findings } from '../runs/findings.ts';
 import { loadsRows } from '../runs/kinds.ts';
-import { appendLog } from '../runs/log-lines.ts';
+import { appendLog, failureLines } from '../runs/log-lines.ts';
 import { hasDecided } from './has-decided.ts';
 
 const LONGEST_BACK_OFF_SECONDS = 3600;
@@ -88,12 +88,12 @@ export function settle(
       return;
     }
     const seconds = Math.min(delay * 2 ** (attempt.number - 1), Math.max(delay, LONGEST_BACK_OFF_SECONDS));
-    await appendLog(db, run, [
-      {
-        kind: 'error',
-        text: `Attempt ${attempt.number} failed, and the next starts in ${seconds} s: ${error.message}`,
-      },
-    ]);
+    const news = `Attempt ${attempt.number} failed, and the next starts in ${seconds} s`;
+    await appendLog(
+      db,
+      run,
+      failureLines(error, ({ message }) => `${news}: ${message}`),
+    );
     await db.run.update({
       where: { id },
       data: { status: 'queued', notBefore: new Date(Date.now() + seconds * 1000), error: JSON.stringify(error) },
