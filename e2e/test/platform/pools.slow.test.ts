@@ -5,7 +5,7 @@ import { clickHouseUrl, newTable, sql, workTables } from '../harness.ts';
 import { newSpoolFolder } from '../relay/spool-folder.ts';
 import { countsIn, mySql, newDatabase, newName, tableOf, WHOLE } from '../whole-databases.ts';
 import { doorTo, workerOf, type Pool } from './networks.ts';
-import { Platform, until, type Client, type Server } from './platform.ts';
+import { Platform, until as within, type Client, type Server } from './platform.ts';
 import { addStream, expectEachOnce, linesTable, streamTask } from './stream-fixtures.ts';
 
 const ROWS = 30_000;
@@ -13,6 +13,11 @@ const platform = new Platform({ TIDEGATE_SPLITS: '1', TIDEGATE_STALL_SECONDS: '1
 const workers = {} as Record<Pool, Server>;
 let admin: Client, database: string, spool: Awaited<ReturnType<typeof newSpoolFolder>> | undefined;
 let doors: Record<Pool, Awaited<ReturnType<typeof doorTo>>>;
+
+/** A dead worker is waited out, and a new one starts slowly on a busy machine. */
+const until = <T>(look: () => Promise<T> | T, what?: string) => within(look, what, 500);
+const endOf = (run: { id: string }) =>
+  until(() => admin.end(run).then((now) => (now.finishedAt ? now : undefined)), 'the end of the run');
 
 async function startWorker(pool: Pool) {
   workers[pool] = await platform.start(['worker'], { ...workerOf(pool), TIDEGATE_SPOOL: spool?.url });
@@ -136,7 +141,7 @@ describe('with no worker', { timeout: 600_000 }, () => {
     await startWorker('office');
     await waitsFor('dmz');
     await startWorker('dmz');
-    expect(await admin.end(run)).toMatchObject({ status: 'succeeded', waitingFor: null, rows: { written: 3 } });
+    expect(await endOf(run)).toMatchObject({ status: 'succeeded', waitingFor: null, rows: { written: 3 } });
     expect(await logOf(run)).toContain('Waiting for a worker of the pool dmz');
   });
 });
@@ -154,7 +159,7 @@ describe.each(['hdfs', 's3'] as const)('through a spool in %s', { timeout: 600_0
     const reader = workers.dmz;
     await startWorker('dmz');
     await reader.stop('SIGKILL');
-    expect(await admin.end(run)).toMatchObject({ status: 'succeeded', attempts: 1, rows: { written: ROWS } });
+    expect(await endOf(run)).toMatchObject({ status: 'succeeded', attempts: 1, rows: { written: ROWS } });
     expect(await logOf(run)).toContain('of the pool dmz stopped answering');
     await expectOrdersIn(task.table);
     await expectTidy(task.table);
@@ -169,7 +174,7 @@ describe.each(['hdfs', 's3'] as const)('through a spool in %s', { timeout: 600_0
     await workers.office.stop('SIGKILL');
     expect(await spool?.files()).not.toEqual([]);
     await startWorker('office');
-    expect(await admin.end(run)).toMatchObject({ status: 'succeeded', rows: { written: ROWS } });
+    expect(await endOf(run)).toMatchObject({ status: 'succeeded', rows: { written: ROWS } });
     await expectOrdersIn(task.table);
     await expectTidy(task.table);
   });
@@ -204,8 +209,8 @@ describe('with a worker in each pool', { timeout: 600_000 }, () => {
     await admin.load(name);
     await sql(`INSERT INTO ${table} (id) VALUES (4)`);
     const load = await admin.load(name);
-    expect((await admin.end(await admin.post(`runs/${load.id}/check`))).status).toBe('succeeded');
-    expect((await admin.end(await admin.post(`runs/${load.id}/rollback`))).status).toBe('succeeded');
+    expect((await endOf(await admin.post(`runs/${load.id}/check`))).status).toBe('succeeded');
+    expect((await endOf(await admin.post(`runs/${load.id}/rollback`))).status).toBe('succeeded');
     expect(await sql(`SELECT id FROM ${table} ORDER BY id`)).toEqual(['1', '2', '3', '4']);
     await expectTidy(table);
   });
@@ -215,7 +220,7 @@ describe('with a worker in each pool', { timeout: 600_000 }, () => {
     const run = await task.start();
     expect(await until(async () => (await admin.get(`runs/${run.id}`)).waitingFor)).toContain('late');
     await mySql(`USE ${database}; ${tableOf('late', 2)}`);
-    expect(await admin.end(run)).toMatchObject({ status: 'succeeded', rows: { written: 2 } });
+    expect(await endOf(run)).toMatchObject({ status: 'succeeded', rows: { written: 2 } });
   });
 
   test('whole databases cross', async () => {
@@ -233,7 +238,7 @@ describe('with a worker in each pool', { timeout: 600_000 }, () => {
     const run = await task.start();
     await until(() => doors.dmz.stalled > stalled, 'the read');
     await admin.post(`runs/${run.id}/cancel`);
-    expect((await admin.end(run)).status).toBe('cancelled');
+    expect((await endOf(run)).status).toBe('cancelled');
     await expectTidy(task.table);
     // The far worker has one place for reads, so this needs the last one to have ended.
     await admin.load(task.name);
@@ -249,7 +254,7 @@ describe('with a worker in each pool', { timeout: 600_000 }, () => {
       await admin.post('tasks', { definition: { name, sources, sinks } });
       runs.push(await admin.post(`tasks/${name}/runs`, {}), await (await addTask()).start());
     }
-    const ended = await Promise.all(runs.map(admin.end));
+    const ended = await Promise.all(runs.map(endOf));
     expect(ended.map(({ error, rows }) => error ?? rows.written)).toEqual([2, ROWS, 2, ROWS]);
     await admin.ok('PATCH', 'datasources/shop', { maxSessions: null });
   });
@@ -279,7 +284,7 @@ describe('with a worker in each pool', { timeout: 600_000 }, () => {
     const run = await task.start();
     await until(() => doors.dmz.stalled > stalled, 'the read');
     await workers.dmz.stop('SIGKILL');
-    expect((await admin.end(run)).error).toMatchObject({ message: 'no worker serves the pool dmz' });
+    expect((await endOf(run)).error).toMatchObject({ message: 'no worker serves the pool dmz' });
     await startWorker('dmz');
     await expectTidy(task.table);
   });
@@ -303,7 +308,7 @@ describe('with a worker in each pool', { timeout: 600_000 }, () => {
     const env = { ...workerOf('office'), TIDEGATE_POOLS: 'default', TIDEGATE_SPOOL: spool?.url };
     workers.office = await platform.start(['worker'], env);
     await admin.ok('PATCH', 'datasources/moving', { pool: 'default' });
-    expect(await admin.end(run)).toMatchObject({ status: 'succeeded', attempts: 1 });
+    expect(await endOf(run)).toMatchObject({ status: 'succeeded', attempts: 1 });
     await expectOrdersIn(table);
     await expectTidy(table);
     const [{ details }] = await admin.list('audit?action=datasource.updated&limit=1');
