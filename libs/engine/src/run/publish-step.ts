@@ -1,6 +1,6 @@
-import { TidegateError } from '@tidegate/job';
+import { messageOf, TidegateError } from '@tidegate/job';
 import { refuseRepeatedAppend, wasJustRecovered } from './append-guard.ts';
-import { carryOut, failureOf, type Decided } from './decided.ts';
+import { carryOut, failureOf, PublicationPending, type Decided } from './decided.ts';
 import { NEVER, withLocks } from './locks.ts';
 import { refuseOvertaken } from './marks.ts';
 import { recoverSinks } from './recovery.ts';
@@ -12,6 +12,12 @@ export async function conclude(run: Run, decisions: readonly Decided[], repeated
   const { report } = run.recorder;
   try {
     await carryOut(run, decisions, repeated);
+  } catch (cause) {
+    // The journal's disk failed, and the tables may have changed already.
+    if (!(cause instanceof Error && 'syscall' in cause)) throw cause;
+    const message = `run ${run.context.runId} could not record how far it had published: ${messageOf(cause)}`;
+    const hint = 'Make the state folder writable, or free its disk. The next run on this table finishes the work.';
+    throw new PublicationPending('publish_uncertain', message, { hint, cause });
   } finally {
     const saved = decisions.flatMap(({ record }) => record.checks);
     const subjects = new Set(saved.map(({ sink }) => sink));
