@@ -1,31 +1,24 @@
 import { readdirSync } from 'node:fs';
 import { connectors, openSpool, spoolSchema } from '@tidegate/connectors';
 import { answerCall, planRun, type Json, type Relay, type Spool } from '@tidegate/engine';
-import { labUrl } from '@tidegate/lab';
 import { expect } from 'vitest';
 import { cappedAt, viaJson } from '../conformance/context.ts';
-import { FOLDERS } from '../file-sinks.ts';
 import { newFolder } from '../harness.ts';
 import { RecordingJournal, steppedRun } from '../stepped-run.ts';
-
-async function newSpool(kind: 's3' | 'hdfs') {
-  const folder = await FOLDERS[kind]();
-  const { username, password, origin } = new URL(await labUrl('s3'));
-  const { path } = folder.place;
-  const url = kind === 's3' ? `s3://${username}:${password}@lab/${path}?endpoint=${origin}` : path;
-  return { spool: openSpool(spoolSchema.parse(url)), files: () => folder.names() };
-}
+import { newSpoolFolder } from './spool-folder.ts';
 
 type Answer = (spool?: Spool, signal?: AbortSignal) => Promise<Json>;
 
 /** Another pool, of which this one sees only JSON text and the spool. Each datasource there allows one session. */
 export async function farPool(kind: 's3' | 'hdfs' = 's3') {
-  const { spool, files } = await newSpool(kind);
+  const { url, files } = await newSpoolFolder(kind);
+  const spool = openSpool(spoolSchema.parse(url));
   const [workRoot, journal] = [newFolder(), new RecordingJournal()];
   const pool = {
     spool,
     files,
     journal,
+    workRoot,
     /** Every request and reply. */
     traffic: [] as string[],
     /** Replace it to repeat a call, or to interfere with one. */
@@ -59,7 +52,8 @@ export async function farPool(kind: 's3' | 'hdfs' = 's3') {
       if (!connection) continue;
       step.datasource = JSON.stringify(connection);
       step.config = { ...options, connection: { ...connection, password: undefined } };
-      relays.set(step.datasource, relayTo(step.type, connection));
+      const { datasourceType = step.type } = connectors.sources.find(({ type }) => type === step.type)!;
+      relays.set(step.datasource, relayTo(datasourceType, connection));
     }
     stepped.job.secrets = [];
     stepped.options.relayOf = (name) => relays.get(name);

@@ -1,8 +1,8 @@
-import { writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { openSpool, spoolSchema } from '@tidegate/connectors';
-import { cleanUpRun, planRun, runStream, stageSplit, type Spool } from '@tidegate/engine';
+import { cleanUpRun, planRun, runStream, stageSplit, sweepWorkFolders, type Spool } from '@tidegate/engine';
 import { newRunId } from '@tidegate/job';
 import { labUrl } from '@tidegate/lab';
 import { describe, expect, test } from 'vitest';
@@ -94,9 +94,9 @@ describe.each(['s3', 'hdfs'] as const)('a spool on %s', (kind) => {
 
   test('loses the folders of runs long abandoned, and no others', async () => {
     const [pool, { job }] = [await farPool(kind), await newMirror()];
-    const kept = [`${newRunId()}/a/b`, '0-notes/a'];
-    for (const name of [...kept, `${newRunId(new Date('2020-01-01'))}/a/b`])
-      await store(pool.spool, name, Buffer.from('x'));
+    const old = newRunId(new Date('2020-01-01'));
+    const kept = [`tidegate-spool-${newRunId()}/a/b`, '0-notes/a', `${old}/a`, `tidegate-spool-${old}-copy/a`];
+    for (const name of [...kept, `tidegate-spool-${old}/a/b`]) await store(pool.spool, name, Buffer.from('x'));
     const run = await pool.prepare(job);
     await cleanUpRun(run.job, run.options);
     expect((await pool.files()).toSorted()).toEqual(kept.toSorted());
@@ -118,6 +118,20 @@ test('a far worker that is stopped removes what it had put, and another reads th
   await pool.load(job);
   expect(stopped).toMatchObject({ reply: { error: { code: 'worker_lost', transient: true } }, files: [] });
   await expectEqual();
+});
+
+test("a far worker's sweep finds the rows on its disk by their run", async () => {
+  const [pool, { job }] = [await farPool(), await newMirror()];
+  let owners: string[] = [];
+  async function put(...args: Parameters<Spool['put']>) {
+    expect(readdirSync(pool.workRoot)).toHaveLength(1);
+    await sweepWorkFolders(pool.workRoot, async (ids) => ((owners = ids), []));
+    await pool.spool.put(...args);
+  }
+  pool.deliver = (answer) => answer({ ...pool.spool, put });
+  const { run } = await stageFirstSplit(pool, job);
+  expect(owners).toEqual([run.options.runId]);
+  await run.end();
 });
 
 test('a cancelled run is cancelled, and leaves nothing', async () => {

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connectors } from '@tidegate/connectors';
 import { browse, checkAgain, missingInput, planRun, previewJob, previewRows } from '@tidegate/engine';
@@ -137,6 +137,7 @@ describe.each([MYSQL, POSTGRES])('$type', (server) => {
     expect(await missingInput(run.job, run.options)).toBeUndefined();
     const preview = await previewRows(run.job, { ...run.options, step: 'far', limit: 2 });
     expect(preview).toMatchObject({ isSample: true, rows: { length: 2 } });
+    expect(pool.traffic.join()).not.toContain('"method":"discard"');
     await run.end();
 
     const type = connectors.datasources.find((own) => own.type === server.type)!;
@@ -162,6 +163,17 @@ test("files on the far pool's own disk are read, and stay there", async () => {
   expect(await rowsOf(target)).toEqual(['3\tc']);
   for (const _ of [1, 2]) await pool.load(await from('dw', { format: 'parquet' }));
   expect(await rowsOf(target)).toEqual(['1\ta', '2\tb']);
+});
+
+test("a log on the far pool's own disk is tailed, each line once", async () => {
+  const [pool, root] = [await farPool(), newFolder()];
+  const target = await newTable('(id Int32) ENGINE = MergeTree ORDER BY id');
+  const source = { type: 'tail', connection: root, path: 'app.log', format: 'json', until: 'caught_up' };
+  for (const id of [1, 2]) {
+    appendFileSync(join(root, 'app.log'), `{"id":${id}}\n`);
+    await pool.load(await into(target, [source], {}, { mode: 'append' }));
+  }
+  expect(await rowsOf(target)).toEqual(['1', '2']);
 });
 
 describe('Kafka', () => {

@@ -44,7 +44,8 @@ type Opened = ReturnType<typeof openStore>;
 
 export function openSpool(connection: SpoolConnection): Spool {
   const never = new AbortController().signal;
-  const secrets = secretsIn(connection);
+  // Every tenant may read these errors, and the key's id is the operator's too.
+  const secrets = [...secretsIn(connection), ...(connection.access_key ? [connection.access_key] : [])];
   /** A store is bound to one signal, and keeps its sockets. */
   const stores = new WeakMap<AbortSignal, Opened>();
 

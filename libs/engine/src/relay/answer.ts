@@ -55,9 +55,12 @@ async function askSource(
 ): Promise<unknown> {
   if (!spool) throw noSpool("the source's pool");
   const { defined, typing } = state;
+  const connector = connectorOf(connectors.sources, state.type);
+  if ((connector.datasourceType ?? connector.type) !== type)
+    throw new Error(`a ${state.type} source cannot read a ${type} datasource`);
   const context = { ...plain, ...state.context, recordLimits: () => Promise.resolve(typing?.limits ?? []) };
   const config = { ...state.options, connection: connectorOf(connectors.datasources, type).schema.parse(connection) };
-  const source = await connectorOf(connectors.sources, type).open(config, context);
+  const source = await connector.open(config, context);
   try {
     source.typeBy?.(() => Promise.resolve(typing?.declared));
     if (defined) source.define?.(defined.queries, defined.sent);
@@ -74,8 +77,8 @@ async function answer(call: Call, options: AnswerOptions, recorder: Recorder): P
       hint: 'Upgrade the workers of every pool, and run the job again.',
     });
   }
-  // Not the run's own id, whose clean-up may remove every work folder of that name on a shared disk.
-  const runId = newRunId();
+  // By the run's id, `sweepWorkFolders` finds the rows that this process leaves on its disk if it is killed.
+  const runId = call.source?.context.runId ?? newRunId();
   const fence = stickyFence(() => options.fence?.());
   const context: RunContext = {
     runId,

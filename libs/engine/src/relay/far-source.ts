@@ -33,11 +33,12 @@ class FarCalls {
   defined: { queries: readonly NamedQuery[]; sent: readonly SentTable[] } | undefined;
   target: Parameters<NonNullable<Source['typeBy']>>[0] | undefined;
   private typing: SourceState['typing'];
+  private mayHaveScratch = false;
 
   constructor(
     private readonly relay: Relay,
     private readonly spool: Spool,
-    private readonly options: object,
+    private readonly step: Pick<SourceState, 'type' | 'options'>,
     private readonly context: RunContext,
   ) {}
 
@@ -50,7 +51,7 @@ class FarCalls {
     if (this.target && TYPED_CALLS.has(method))
       this.typing ??= { declared: await this.target(), limits: await context.recordLimits?.() };
     const source: SourceState = {
-      options: this.options,
+      ...this.step,
       context: { runId, timezone, verify, needsParquet, sampleRows, stream },
       described: this.described?.gist,
       defined: defined && { ...defined, sent: defined.sent.map(({ name, columns }) => ({ name, columns })) },
@@ -68,6 +69,8 @@ class FarCalls {
   async plan(columns: Column[], narrowing: Narrowing = {}): Promise<SplitPlan> {
     const { spool, context } = this;
     const given: [string, Spooled][] = [];
+    const route = this.described?.description.route;
+    this.mayHaveScratch ||= route === undefined || route === 'cluster' || Boolean(this.defined?.sent.length);
     const planWith = async (folder?: string): Promise<SplitPlan> => {
       const answer = await this.ask('plan', columns, narrowing, given);
       if (!('wanted' in answer)) return answer;
@@ -101,6 +104,11 @@ class FarCalls {
     });
   }
 
+  /** A source that is opened afresh cannot know that a sample wrote nothing, and would search the server for it. */
+  async discard(runId: string): Promise<void> {
+    if (this.context.sampleRows === undefined || this.mayHaveScratch) await this.ask('discard', runId);
+  }
+
   comparable(): Comparable {
     const obstacles = new Map<string, string | null | undefined>();
     return {
@@ -131,10 +139,10 @@ export async function openFarSource(
   if (step.schemaFile) throw schemaFileAfar(step, relay);
   if (!relay.spool) throw noSpool('this process');
   // Opening connects to nothing, and shows what the source is called and what it can do.
-  const twin = await connector.open(step.config, { ...context, limits: undefined });
+  const twin = await connector.open(step.config, context);
   await twin.close();
   const { connection: _, ...options } = step.config as { connection?: unknown };
-  const far = new FarCalls(relay, relay.spool, options, context);
+  const far = new FarCalls(relay, relay.spool, { type: step.type, options }, context);
   // Two networks may have the same private address.
   const inPool = (name: string): string => `${name} in the pool ${relay.pool}`;
   return {
@@ -145,7 +153,7 @@ export async function openFarSource(
     missing: () => far.ask('missing'),
     plan: (columns, narrowing) => far.plan(columns, narrowing),
     read: (split, request) => far.read(split, request),
-    discard: (runId) => far.ask('discard', runId),
+    discard: (runId) => far.discard(runId),
     close: () => Promise.resolve(),
     typeBy: twin.typeBy && ((target) => void (far.target = target)),
     comparable: twin.comparable && (() => far.comparable()),

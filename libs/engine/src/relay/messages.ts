@@ -8,6 +8,8 @@ export const PROTOCOL = 1;
 
 /** What a source was told before a call. Each call carries it, since each may reach another worker. */
 export interface SourceState {
+  /** The source's, which need not be its datasource's: `tail` reads a `file` datasource. */
+  type: string;
   /** Without `connection`. */
   options: object;
   context: Pick<RunContext, 'runId' | 'timezone' | 'verify' | 'needsParquet' | 'sampleRows' | 'stream'>;

@@ -20,7 +20,10 @@ const CIPHER = 'aes-256-gcm';
 /** A key serves one file only, so this need not vary. */
 const NONCE = Buffer.alloc(12);
 const CHUNK_BYTES = 1 << 20;
-const RUN_FOLDER = new RegExp(`^${RUN_ID_PATTERN}$`);
+/** A bare run id would also fit what others keep beside it: a time with a number after it, say. */
+const RUN_FOLDER = new RegExp(`^tidegate-spool-(${RUN_ID_PATTERN})$`);
+
+export const spoolFolderOf = (runId: string): string => `tidegate-spool-${runId}`;
 
 /** No name is used twice, so two tries at one call cannot touch each other's files. */
 export async function putSegment(
@@ -85,7 +88,7 @@ export async function getSegment(
 
 /** Lends a new folder of the run's. What cannot be removed afterwards is left for `clearSpool`. */
 export async function withSpoolFolder<T>(spool: Spool, runId: string, use: (folder: string) => Promise<T>): Promise<T> {
-  const folder = `${runId}/${randomUUID()}`;
+  const folder = `${spoolFolderOf(runId)}/${randomUUID()}`;
   try {
     return await use(folder);
   } finally {
@@ -95,6 +98,9 @@ export async function withSpoolFolder<T>(spool: Spool, runId: string, use: (fold
 
 /** Removes a run's folder, and those of runs that are long abandoned. */
 export async function clearSpool(spool: Spool, runId: string): Promise<void> {
-  await spool.remove(runId);
-  for (const name of await spool.list()) if (RUN_FOLDER.test(name) && isLongAbandoned(name)) await spool.remove(name);
+  await spool.remove(spoolFolderOf(runId));
+  for (const name of await spool.list()) {
+    const other = RUN_FOLDER.exec(name)?.[1];
+    if (other !== undefined && isLongAbandoned(other)) await spool.remove(name);
+  }
 }

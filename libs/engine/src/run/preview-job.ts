@@ -10,6 +10,7 @@ import type { SinkPlan, SourceDescription } from '../contract/index.ts';
 import { alterationsOf, previewDrift, type DriftPreview } from '../drift/preview.ts';
 import { lookAtDrift, recallWatches, type Watch } from '../drift/watch.ts';
 import type { Journal } from '../journal/journal.ts';
+import { spoolFolderOf } from '../relay/spooled.ts';
 import { guaranteeOf } from '../stream/guarantee.ts';
 import { wantedBy } from './flow-planner.ts';
 import type { StepOptions } from './options.ts';
@@ -49,7 +50,7 @@ export async function look<T>(job: Job, options: LookOptions, work: (workspace: 
   try {
     const runId = newRunId();
     return await withWorkspace(job, { ...options, runId }, recorder, (workspace) =>
-      work(workspace).finally(() => Promise.allSettled([workspace.spool?.remove(runId)])),
+      work(workspace).finally(() => Promise.allSettled([workspace.spool?.remove(spoolFolderOf(runId))])),
     );
   } catch (thrown) {
     throw recorder.masked(asTidegateError(thrown, options.signal));
