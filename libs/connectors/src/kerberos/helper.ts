@@ -36,6 +36,8 @@ const FIRST_FILE = 4;
 const ANSWER_MS = 90_000;
 const IDLE_MS = 60_000;
 const MAX_IDLE_HELPERS = 16;
+/** Each is a process, and whoever may test a connection can bring any number of keytabs. */
+const MAX_BUSY_HELPERS = 16;
 
 export const helperFile = (index: number): string => `/proc/self/fd/${FIRST_FILE + index}`;
 
@@ -73,6 +75,7 @@ function startChild({ env, files }: HelperSetup): ChildProcess {
 
 /** By the digest of their setup, the least recently used first. */
 const helpers = new Map<string, Helper>();
+const busy = new Set<Helper>();
 
 class Helper {
   readonly #key: string;
@@ -94,13 +97,10 @@ class Helper {
     this.#child.channel?.unref();
   }
 
-  get isIdle(): boolean {
-    return this.#users === 0;
-  }
-
   async lend<T>(use: (ask: (call: GssCall) => Promise<string>) => Promise<T>, signal?: AbortSignal): Promise<T> {
     const context = this.#count++;
     this.#users++;
+    busy.add(this);
     clearTimeout(this.#idleTimer);
     try {
       return await use((call) => this.#ask(context, call, signal));
@@ -111,6 +111,7 @@ class Helper {
     } finally {
       this.#send({ id: this.#count++, context, call: { op: 'end' } });
       if (--this.#users === 0) {
+        busy.delete(this);
         if (helpers.get(this.#key) === this) this.#idleTimer = setTimeout(() => this.end(), IDLE_MS).unref();
         else this.end();
       }
@@ -162,9 +163,11 @@ export function withGssContext<T>(
 ): Promise<T> {
   const parts = [setup.principal, setup.env, setup.files.map((file) => file.toString('base64'))];
   const key = createHash('sha256').update(JSON.stringify(parts)).digest('hex');
+  if (!helpers.has(key) && busy.size >= MAX_BUSY_HELPERS)
+    throw new HelperLost(`${MAX_BUSY_HELPERS} other keytabs are signing in at this moment`);
   const helper = helpers.get(key) ?? new Helper(key, setup);
   helpers.delete(key);
-  const idle = [...helpers.values()].filter(({ isIdle }) => isIdle);
+  const idle = [...helpers.values()].filter((other) => !busy.has(other));
   for (const old of idle.slice(0, -MAX_IDLE_HELPERS)) old.end();
   helpers.set(key, helper);
   return helper.lend(use, signal);
