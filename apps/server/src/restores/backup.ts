@@ -18,7 +18,7 @@ import {
 } from '../database/migrate.ts';
 import { KEYS_IN_USE } from '../secrets/rotation.ts';
 import { damaged, END_OF_ROWS, FORMAT, linesOf, readHeader, rowsOf, type Header, type Table } from './archive.ts';
-import { MARK_AS_RESTORED, ORIGIN_TABLE } from './origin.ts';
+import { MARK_AS_RESTORED, ORIGIN_TABLE, SERVERS } from './origin.ts';
 
 const SESSION = `SET DateStyle = ISO; SET extra_float_digits = 3; SET row_security = off; SET client_encoding = UTF8;
   SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0`;
@@ -98,6 +98,14 @@ async function requireEmpty(client: pg.Client, { migrations }: Header): Promise<
   });
 }
 
+/** It would start the backup's runs and streams before it noticed the restore. */
+async function requireNoServer(client: pg.Client): Promise<void> {
+  if ((await client.query(SERVERS)).rowCount === 0) return;
+  throw new TidegateError('bad_usage', 'a server is running on this database', {
+    hint: 'Nothing was restored. Stop every server, and start them once the restore has ended.',
+  });
+}
+
 /** Fills an empty database, with all of the rows or none. It gets the backup's schema, so that its release can run again. */
 export async function readBackup(
   url: string,
@@ -114,6 +122,7 @@ export async function readBackup(
   accept(header);
   return withClient(url, 'the backup cannot be restored', async (client) => {
     await requireEmpty(client, header);
+    await requireNoServer(client);
     await client.query(SESSION);
     await applyMigrations(client, migrations, header.migrations);
     await client.query('BEGIN');
@@ -124,6 +133,8 @@ export async function readBackup(
     for (const { statement } of (await client.query<{ statement: string }>(SEQUENCES)).rows)
       await client.query(statement);
     await client.query(MARK_AS_RESTORED);
+    // One may have started meanwhile.
+    await requireNoServer(client);
     await client.query('COMMIT');
     await client.query(`ANALYZE ${header.tables.map(({ name }) => pg.escapeIdentifier(name)).join(', ')}`);
     return header;

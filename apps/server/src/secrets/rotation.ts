@@ -2,9 +2,11 @@ import { SYSTEM } from '../audit/actor.ts';
 import type { Database } from '../database/database.ts';
 import type { Keyring } from './keyring.ts';
 
+/** A backup asks this of older schemas too, which lack the column of keytabs. */
 export const KEYS_IN_USE = `
   SELECT split_part(secret, ':', 1) AS id FROM "Datasource" WHERE secret IS NOT NULL
-  UNION SELECT split_part(keytab, ':', 1) FROM "Datasource" WHERE keytab IS NOT NULL
+  UNION SELECT split_part(keytab, ':', 1) FROM (SELECT to_jsonb(own) ->> 'keytab' AS keytab FROM "Datasource" AS own) AS sealed
+    WHERE keytab IS NOT NULL
   UNION SELECT split_part(secret, ':', 1) FROM "AlertChannel"`;
 
 /** Stops a process that could not open the stored secrets, before it seals more with a key of its own. */
