@@ -64,8 +64,8 @@ services:
 
   redis:
     image: redis:7.2
-    # It saves nothing: the queue is rebuilt from Postgres.
-    command: [redis-server, --save, '', --requirepass, '${REDIS_PASSWORD:?run ./make-secrets.sh}']
+    command: [redis-server, /etc/redis.conf]
+    configs: [{ source: redis, target: /etc/redis.conf }]
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?run ./make-secrets.sh}
     networks: [platform]
@@ -101,6 +101,13 @@ services:
       test: [CMD, bash, -c, ': </dev/tcp/127.0.0.1/10000']
       interval: 10s
       start_period: 5m
+
+configs:
+  # It saves nothing: the queue is rebuilt from Postgres. As an argument, the password would show in lists of processes.
+  redis:
+    content: |
+      save ""
+      requirepass ${REDIS_PASSWORD:?run ./make-secrets.sh}
 
 networks:
   platform: { internal: true }
