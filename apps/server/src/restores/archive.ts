@@ -42,9 +42,9 @@ export async function* linesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<st
 }
 
 export async function readHeader(lines: AsyncIterator<string, void>): Promise<Header> {
-  const { value = '' } = await lines.next();
+  const line = await lines.next();
   try {
-    return headerSchema.parse(JSON.parse(value));
+    return headerSchema.parse(JSON.parse(line.done ? '' : line.value));
   } catch {
     throw damaged('it has no header');
   }
