@@ -44,6 +44,7 @@ export async function spark(
   const jdbcUrl = `jdbc:clickhouse://${new URL(await labUrl('clickhouse')).host}/ads`;
   return {
     name: 'Spark',
+    isSlow: true,
     command: [
       join(bin, 'spark-submit'),
       '--master',

@@ -101,7 +101,7 @@ export async function benchmarkKafka(folder: string, rounds: number): Promise<st
   try {
     say('Writing the workload into Kafka');
     await produce(topic, 0, ROWS, folder);
-    const usual = await race(courseOf(ROWS), await contenders(ROWS), rounds);
+    const usual = await race(courseOf(ROWS), await contenders(ROWS), rounds, []);
     say('Adding more messages');
     await produce(topic, ROWS, MORE_ROWS, folder);
     const larger = await race(courseOf(MORE_ROWS), await contenders(MORE_ROWS), 1, []);

@@ -13,7 +13,7 @@ async function benchmark(dataset: Dataset, folder: string, rounds: number): Prom
     bothWays(await dayJob(dataset, as, server, TARGET), folder, `Tidegate, ${as}`);
   const ours = [...(await tidegate('table')), ...(await tidegate('query'))];
   const contenders = [pipedInto('the limit', dataset, server, TARGET), await spark(dataset), ...ours];
-  const timings = await race(dayCourse(ROWS), contenders, rounds, ours);
+  const timings = await race(dayCourse(ROWS), contenders, rounds);
   const [limitSeconds = 0, sparkSeconds = 0] = timings.map(({ seconds }) => seconds);
   const lines = timings.map((timing, at) => {
     const { seconds, megabytes } = timing;

@@ -8,6 +8,8 @@ export interface Contender {
   name: string;
   command: string[];
   environment?: Record<string, string>;
+  /** It takes part in the first round only. */
+  isSlow?: boolean;
   /** Makes it forget how far it has loaded. */
   rewind?(): Promise<void>;
   close?(): Promise<void>;
@@ -34,14 +36,14 @@ export type Timing = z.output<typeof timingSchema> & { name: string };
 export const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
 /**
- * The contenders take turns, so that a slow spell of the machine hits them all, and are then closed. `warmUp` fills the
- * servers' caches.
+ * The contenders take turns, so that a slow spell of the machine hits them all, and are then closed. `warmUp` takes an
+ * untimed turn, which fills caches: by default, each Tidegate server.
  */
 export async function race(
   course: Course,
   contenders: Contender[],
   rounds: number,
-  warmUp = contenders,
+  warmUp = contenders.filter((contender) => 'close' in contender),
 ): Promise<Timing[]> {
   let expected: string | undefined;
   const time = async (contender: Contender): Promise<Timing> => {
@@ -62,6 +64,7 @@ export async function race(
     for (const contender of warmUp) await time(contender);
     for (let round = 1; round <= rounds; round++) {
       for (const [at, contender] of contenders.entries()) {
+        if (contender.isSlow && round > 1) continue;
         const timing = await time(contender);
         say(`  round ${round}: ${contender.name} ${timing.seconds.toFixed(2)} s, ${timing.megabytes.toFixed(0)} MB`);
         timings[at]?.push(timing);
@@ -71,7 +74,7 @@ export async function race(
     for (const contender of contenders) await contender.close?.();
   }
   return timings.flatMap((own) => {
-    const median = own.toSorted((a, b) => a.seconds - b.seconds)[Math.floor(rounds / 2)];
+    const median = own.toSorted((a, b) => a.seconds - b.seconds)[Math.floor(own.length / 2)];
     const megabytes = Math.max(...own.map((timing) => timing.megabytes));
     const together = Math.max(...own.map((timing) => timing.together ?? 0)) || null;
     return median ? [{ ...median, megabytes, together }] : [];

@@ -19,7 +19,7 @@ async function loadDay(rows: number, folder: string, rounds: number): Promise<Ti
   const [dataset, server] = [await createDataset('parquet', rows), await labUrl('clickhouse')];
   const ours = await bothWays(await dayJob(dataset, 'table', server, TARGET), folder);
   const contenders = [pipedInto('The limit', dataset, server, TARGET), ...ours];
-  return race(dayCourse(rows), contenders, rounds, rows > ROWS ? [] : contenders);
+  return race(dayCourse(rows), contenders, rounds, rows > ROWS ? [] : undefined);
 }
 
 /** The Parquet day, and one with ten times its rows. */

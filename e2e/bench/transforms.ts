@@ -58,7 +58,7 @@ async function benchmark(
     transforms: [{ type: 'sql', query: work.query }],
   };
   const tidegate = await bothWays(job, folder);
-  const [theirs, ...ours] = await race(course, [await spark(dataset, work.query), ...tidegate], rounds, tidegate);
+  const [theirs, ...ours] = await race(course, [await spark(dataset, work.query), ...tidegate], rounds);
   if (!theirs) throw new Error('Spark was not timed');
   const lines = ours.map((timing) => {
     const share = timing.seconds / theirs.seconds;
