@@ -1,3 +1,4 @@
+import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { type Command, withEnv } from '../command.ts';
 import type { ServerDefinition, StartContext } from '../definition.ts';
@@ -32,7 +33,9 @@ async function configure(context: StartContext, settings: HadoopSettings, core: 
     // Tez asks HDFS for tokens that this principal may renew.
     'yarn.resourcemanager.principal': servicePrincipal('hive'),
   };
-  const command = await configureHive(context, { ...security, ...settings }, { ...HADOOP_KERBEROS, ...core });
+  // Tez checks that its local scratch folder belongs to the principal that the server runs as.
+  const names = { 'hadoop.security.auth_to_local': `RULE:[2:$1](hive)s/.+/${userInfo().username}/ DEFAULT` };
+  const command = await configureHive(context, { ...security, ...settings }, { ...HADOOP_KERBEROS, ...names, ...core });
   return withEnv(command, javaRealm(realm));
 }
 
@@ -59,8 +62,6 @@ export const hiveKerberos: ServerDefinition = {
       'hive.server2.enable.doAs': true,
       'hive.metastore.warehouse.dir': `${HA_FILE_SYSTEM}/managed`,
       'hive.metastore.warehouse.external.dir': `${HA_FILE_SYSTEM}/warehouse`,
-      // Tez wants a scratch folder that the user owns, and a local one is this process's.
-      'hive.exec.scratchdir': `${HA_FILE_SYSTEM}/tmp/hive`,
       'dfs.replication': 1,
     };
     const url = await startBinary(
