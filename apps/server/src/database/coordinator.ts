@@ -6,6 +6,7 @@ import pg from 'pg';
 import { log } from '../log.ts';
 import type { Db } from './database.ts';
 import { SIGNAL_CHANNEL, type Signal } from './signals.ts';
+import { startStopwatch, type Stopwatch } from './stopwatch.ts';
 
 /** So that Postgres frees the locks of a machine that vanished within half a minute. */
 const SESSION_OPTIONS =
@@ -39,15 +40,15 @@ interface Link {
   /** Postgres would grant a session its own lock again. */
   held: Set<string>;
   lastQuery: Promise<unknown>;
-  /** When the last query that got an answer was sent. */
-  confirmedAt: number;
+  /** Counts from when the last query that got an answer was sent. */
+  sinceConfirmed: Stopwatch;
 }
 
 function fenceOf(link: Link): Lock['fence'] {
   let isInDoubt = false;
   return () => {
     link.broken.signal.throwIfAborted();
-    isInDoubt ||= performance.now() - link.confirmedAt > SILENT_MS;
+    isInDoubt ||= link.sinceConfirmed() > SILENT_MS;
     if (isInDoubt) throw new Error('this process was out of touch with Postgres, and may have lost its locks');
   };
 }
@@ -153,9 +154,9 @@ export class Coordinator {
 
   private async ask(link: Link, sql: string, ...values: string[]): Promise<boolean> {
     const query = link.lastQuery.then(async () => {
-      const sentAt = performance.now();
+      const sinceSent = startStopwatch();
       const result = await link.client.query<{ answer: boolean }>(sql, values);
-      link.confirmedAt = sentAt;
+      link.sinceConfirmed = sinceSent;
       return result;
     });
     link.lastQuery = query.catch((error: unknown) => link.broken.abort(error));
@@ -192,6 +193,6 @@ export class Coordinator {
       broken.abort(error);
       throw error;
     }
-    return { client, broken, held: new Set(), lastQuery: Promise.resolve(), confirmedAt: performance.now() };
+    return { client, broken, held: new Set(), lastQuery: Promise.resolve(), sinceConfirmed: startStopwatch() };
   }
 }

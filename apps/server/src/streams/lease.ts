@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SYSTEM } from '../audit/actor.ts';
 import { Coordinator } from '../database/coordinator.ts';
 import type { Database, Work } from '../database/database.ts';
+import { startStopwatch } from '../database/stopwatch.ts';
 import { log } from '../log.ts';
 import { PROCESS_NAME } from '../worker/process-name.ts';
 
@@ -16,9 +17,6 @@ const RENEW = `UPDATE "Lease" SET "endsAt" = now() + make_interval(secs => $2) W
 
 export const lockOfLease = (id: string): string => `lease ${id}`;
 
-/** The monotonic clock cannot be set back, but stands still while a machine sleeps. So both are asked. */
-const clocks = (): number[] => [performance.now(), Date.now()];
-
 /**
  * This worker's right to its streams. Their locks are on a connection of its own, so that whoever finds the lease
  * ended can free them all, and leave the locks of the worker's runs alone.
@@ -29,7 +27,7 @@ export class Lease {
   private readonly end = new AbortController();
   /** Aborted once this process may no longer act for its streams. */
   readonly lost = this.end.signal;
-  private renewedAt = clocks();
+  private sinceRenewed = startStopwatch();
 
   private constructor(
     private readonly database: Database,
@@ -57,7 +55,7 @@ export class Lease {
 
   /** Throws before the lease can have ended in the database, as it counts from before each renewal was sent. */
   readonly fence = (): void => {
-    const isOverdue = clocks().some((now, at) => now - (this.renewedAt[at] ?? 0) > this.seconds * 1000 * TRUSTED_SHARE);
+    const isOverdue = this.sinceRenewed() > this.seconds * 1000 * TRUSTED_SHARE;
     if (isOverdue) this.lose('it was not renewed in time');
     this.lost.throwIfAborted();
   };
@@ -98,11 +96,11 @@ export class Lease {
     try {
       for (;;) {
         await sleep((this.seconds * 1000) / RENEWALS_PER_LEASE, undefined, { signal: this.lost });
-        const sentAt = clocks();
+        const sinceSent = startStopwatch();
         this.fence();
         if (!(await this.coordinator.confirm(RENEW, this.id, String(this.seconds)))) break;
         this.fence();
-        this.renewedAt = sentAt;
+        this.sinceRenewed = sinceSent;
       }
     } catch (err) {
       log.debug({ err }, 'a lease is no longer renewed');
