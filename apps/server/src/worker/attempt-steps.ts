@@ -97,8 +97,12 @@ export class AttemptSteps {
       fence();
       if (report?.error) outage.rethrow();
       // Such as a full disk. The table may be half published, so the step is repeated, perhaps by another worker.
-      if (report?.error?.code === 'internal' && (await hasDecided(this.database.system, attempt.id)))
+      if (report?.error?.code === 'internal' && (await hasDecided(this.database.system, attempt.id))) {
+        // It may be repeated for hours, so the run's log says why ever more seldom.
+        if (Number.isInteger(Math.log2(attempt.revivals + 1)))
+          recorder.add('note', `Publishing is held up, and is tried again: ${report.error.message}`);
         throw new Error(report.error.message);
+      }
       if (plan && report) return { ...(await this.savePlan(assignment, plan, report)), pool };
       if (!report) return undefined;
       await recorder.flush();

@@ -22,7 +22,12 @@ export async function removeWorkFolders(own: string, runIds: readonly string[]):
 
 /** Removes the folders of the runs that `ended` picks from those that have any here. */
 export async function sweepWorkFolders(root: string, ended: (runIds: string[]) => Promise<string[]>): Promise<void> {
-  const folders = (await readdir(root)).flatMap((name) => {
+  const names = await readdir(root).catch((error: unknown) => {
+    // The first run makes it.
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return [];
+    throw error;
+  });
+  const folders = names.flatMap((name) => {
     const runId = NAME.exec(name)?.[1];
     return runId === undefined ? [] : [{ name, runId }];
   });
