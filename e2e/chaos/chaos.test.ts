@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { afterLoad, differenceOf } from './checker.ts';
+import { afterLoad, differenceOf, harmOfUnknown } from './checker.ts';
 import { playRound } from './round.ts';
 import { CANNOT_AIM, sharedRig } from './testing.ts';
 
@@ -9,6 +9,11 @@ test('the checker counts each copy of a row, and expects an upsert to replace ro
     doubled: ['c', 'c', 'd'],
   });
   expect(afterLoad('upsert', ['d\t1\told', 'd\t2\told'], ['d\t2\tnew'])).toEqual(['d\t1\told', 'd\t2\tnew']);
+});
+
+test('an unknown outcome excuses half a load, but no doubled row, and no old row that an append lost', () => {
+  expect(harmOfUnknown('overwrite', ['a', 'b'], ['c', 'd'], ['b', 'c'])).toEqual({ lost: [], doubled: [] });
+  expect(harmOfUnknown('append', ['a', 'b'], ['c', 'd'], ['b', 'c', 'c'])).toEqual({ lost: ['a'], doubled: ['c'] });
 });
 
 describe.skipIf(CANNOT_AIM)('on three workers', { timeout: 1_200_000 }, () => {
@@ -32,6 +37,7 @@ describe.skipIf(CANNOT_AIM)('on three workers', { timeout: 1_200_000 }, () => {
     const story: string[] = [];
     const only = ['slice', 'append', 'upsert', 'export'];
     const tally = await playRound(rig(), { seed: 1, faults: 8, only, say: (line) => story.push(line) });
+    for (const line of tally.leftOut) console.warn(`Left out: ${line}`);
     expect(tally.findings, story.join('\n')).toEqual([]);
     expect(tally.faults).toHaveLength(8);
     expect(tally.counts.get('splits')).toBeGreaterThanOrEqual(2 * tally.counts.get('runs that succeeded'));

@@ -19,6 +19,17 @@ export function afterLoad(mode: Mode, before: readonly string[], source: readonl
   return [...before.filter((row) => !loaded.has(keyOf(row))), ...source];
 }
 
+/** Whatever became of a publish, no row may be there twice, and an append has taken none away. */
+export function harmOfUnknown(
+  mode: Mode,
+  before: readonly string[],
+  source: readonly string[],
+  found: readonly string[],
+): Difference {
+  const { lost } = differenceOf(mode === 'append' ? before : [], found);
+  return { lost, doubled: differenceOf([...before, ...source], found).doubled };
+}
+
 export function differenceOf(expected: readonly string[], found: readonly string[]): Difference {
   const surplus = new Map<string, number>();
   for (const row of found) surplus.set(row, (surplus.get(row) ?? 0) + 1);

@@ -10,6 +10,8 @@ import type { Hunter } from './wire/tap.ts';
 const AT_ONCE = 4;
 /** Otherwise a fault would nearly always meet the first message of its step. */
 const MOST_PASSED_OVER = 4;
+/** Steps are told by the text of their statements. If that changes, a fault would wait for ever. */
+const LONGEST_AIM_MS = 600_000;
 
 interface Shot {
   fault: Fault;
@@ -65,10 +67,15 @@ export class Injector {
     let toPassOver = random.between(0, MOST_PASSED_OVER);
 
     return new Promise((resolve, reject) => {
+      const missed = `"${fault.kind}" met no message of the step ${step}. See e2e/chaos/wire/steps.ts.`;
+      const expire = (): void => (this.overdue.size > 0 ? void deadline.refresh() : reject(new Error(missed)));
+      const deadline: NodeJS.Timeout = setTimeout(expire, LONGEST_AIM_MS).unref();
       const giveUp = (): void => resolve(hunters.delete(hunter));
       const hunter: Hunter = (message) => {
-        if (this.overdue.size > 0) return undefined;
-        if (stepOf(message) !== step || fault.suits?.(message) === false || toPassOver-- > 0) return undefined;
+        if (this.overdue.size > 0) return void deadline.refresh();
+        if (stepOf(message) !== step || fault.suits?.(message) === false) return undefined;
+        deadline.refresh();
+        if (toPassOver-- > 0) return undefined;
         const sender = senderOf(message.port, rig.workers);
         const victim = sender && (fault.victim ? fault.victim(sender) : message);
         if (!sender || !victim || outOfOrder.has(victim)) return undefined;
@@ -77,6 +84,7 @@ export class Injector {
         let hasSprung = false;
         const strike = async (): Promise<void> => {
           hasSprung = true;
+          clearTimeout(deadline);
           noMoreWork.removeEventListener('abort', giveUp);
           const heal = await fault.strike?.(sender, random);
           const number = tally.faults.push({ kind: fault.kind, step });

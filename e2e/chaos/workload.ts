@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterLoad, dayOf, differenceOf } from './checker.ts';
+import { afterLoad, dayOf, differenceOf, harmOfUnknown } from './checker.ts';
 import type { Random } from './random.ts';
 import { STUCK_MS, type EndedRun, type Run, type Runs } from './runs.ts';
 import type { Row } from './tables.ts';
@@ -91,7 +91,7 @@ export class Workload {
       if (!ended) return this.giveUp(`${this.label(run)} has not ended after ${STUCK_MS / 1000} s with no new fault`);
       if (ended.status === 'succeeded') return this.checkSuccess(ended, source);
       const isUnknown = isUncertain(ended);
-      await (isUnknown ? this.takeBackAppend(day) : this.checkFailure(ended));
+      await (isUnknown ? this.checkUnknown(ended, source) : this.checkFailure(ended));
       await sleep(reruns * 1000);
       const again = isUnknown && this.task.mode === 'append' ? { appendAgain: true } : {};
       [run] = await this.runs.start(`runs/${ended.id}/rerun`, again);
@@ -131,6 +131,13 @@ export class Workload {
     if (this.unsettled.has(day)) return;
     if (await this.checkDay(run, this.held.get(day) ?? []))
       this.tally.violate('runs reported as failed wrongly', `${this.label(run)} changed its target`);
+  }
+
+  private async checkUnknown(run: Run, source: readonly string[]): Promise<void> {
+    const day = run.interval.label;
+    const harm = harmOfUnknown(this.task.mode, this.held.get(day) ?? [], source, await this.task.target.read(day));
+    this.tally.violateBy(harm, `after ${this.label(run)}, whose outcome is unknown`);
+    await this.takeBackAppend(day);
   }
 
   private async checkDay(run: Run, expected: readonly string[]): Promise<boolean> {
