@@ -9,7 +9,7 @@ import { Platform, until as within, type Client, type Server } from './platform.
 import { addStream, expectEachOnce, linesTable, streamTask } from './stream-fixtures.ts';
 
 const ROWS = 30_000;
-const platform = new Platform({ TIDEGATE_SPLITS: '1', TIDEGATE_STALL_SECONDS: '10' });
+const platform = new Platform({ TIDEGATE_SPLITS: '1', TIDEGATE_STALL_SECONDS: '10', TIDEGATE_DRAIN_SECONDS: '1' });
 const workers = {} as Record<Pool, Server>;
 let admin: Client, database: string, spool: Awaited<ReturnType<typeof newSpoolFolder>> | undefined;
 let doors: Record<Pool, Awaited<ReturnType<typeof doorTo>>>;
@@ -242,6 +242,19 @@ describe('with a worker in each pool', { timeout: 600_000 }, () => {
     await expectTidy(task.table);
     // The far worker has one place for reads, so this needs the last one to have ended.
     await admin.load(task.name);
+  });
+
+  test('a far worker whose time to stop is up hands its read back', async () => {
+    const [task, stalled, reader] = [await addTask(), doors.dmz.stalled, workers.dmz];
+    doors.dmz.stopsBulk = true;
+    const run = await task.start();
+    await until(() => doors.dmz.stalled > stalled, 'the read');
+    await startWorker('dmz');
+    await reader.stop();
+    expect(await endOf(run)).toMatchObject({ status: 'succeeded', attempts: 1, rows: { written: ROWS } });
+    expect(reader.output()).not.toContain('the time to stop is up');
+    await expectOrdersIn(task.table);
+    await expectTidy(task.table);
   });
 
   test('runs in both directions end, with one place in each pool and one session at MariaDB', async () => {

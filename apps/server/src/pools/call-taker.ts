@@ -5,6 +5,7 @@ import type { PoolCall } from '../database/generated/client.ts';
 import { notify } from '../database/signals.ts';
 import { stored } from '../database/text.ts';
 import { log } from '../log.ts';
+import { Drain } from '../operations/drain.ts';
 import { Settings } from '../settings.ts';
 import { PROCESS_NAME } from '../worker/process-name.ts';
 import { splitsAtOnce } from '../worker/split-steps.ts';
@@ -28,6 +29,7 @@ export class CallTaker implements OnApplicationBootstrap, OnApplicationShutdown 
     private readonly database: Database,
     private readonly coordinator: Coordinator,
     private readonly answers: Answers,
+    private readonly drain: Drain,
   ) {
     this.places = { look: 8, read: splitsAtOnce(settings), ask: 64 };
   }
@@ -51,7 +53,7 @@ export class CallTaker implements OnApplicationBootstrap, OnApplicationShutdown 
   }
 
   private async takeAll(): Promise<void> {
-    while (this.isWanted && this.stopListening.length > 0) {
+    while (this.isWanted && this.stopListening.length > 0 && !this.drain.overdue.aborted) {
       this.isWanted = false;
       const call = await this.takeNext();
       if (!call) continue;
@@ -85,6 +87,7 @@ export class CallTaker implements OnApplicationBootstrap, OnApplicationShutdown 
   private async answer({ id, tenantId, pool, question }: Taken): Promise<void> {
     const [db, seconds] = [this.database.system, silenceSeconds(this.settings)];
     const [stop, done] = [new AbortController(), new AbortController()];
+    const signal = AbortSignal.any([stop.signal, this.drain.overdue]);
     let confirmedAt = Date.now();
     const isOverdue = (): boolean => Date.now() - confirmedAt > seconds * 1000;
     const watching = this.coordinator.watch(`withdrawn ${id}`, done.signal, async () => {
@@ -98,13 +101,13 @@ export class CallTaker implements OnApplicationBootstrap, OnApplicationShutdown 
     });
     const fence = (): void => {
       if (isOverdue()) stop.abort();
-      stop.signal.throwIfAborted();
+      signal.throwIfAborted();
     };
     try {
-      const asked = { tenantId, pool, signal: stop.signal, fence };
+      const asked = { tenantId, pool, signal, fence };
       const answer = JSON.stringify(await this.answers.to(stored<Question>(question), asked));
       // A caller that was only slow must not take this stop for the outcome.
-      if (stop.signal.aborted) await db.poolCall.deleteMany({ where: { id } });
+      if (signal.aborted) await db.poolCall.deleteMany({ where: { id } });
       else await db.poolCall.updateMany({ where: { id }, data: { answer } });
       await notify(db, [`answer ${id}`]);
     } catch (err) {
