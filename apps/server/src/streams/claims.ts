@@ -19,7 +19,7 @@ const POOL = Prisma.sql`(
 /** A digest of all that the job and its right to run are made of. */
 const BASIS = Prisma.sql`md5(concat_ws('|', task.version,
   (SELECT member::text FROM "Member" AS member WHERE "tenantId" = task."tenantId" AND "userId" = task."ownerId"),
-  (SELECT string_agg(concat((source.id, connection, secret, "maxSessions", direction, databases)::text, pool), '' ORDER BY source.id, direction)
+  (SELECT string_agg(concat((source.id, connection, secret, "maxSessions", direction, databases)::text, pool, keytab), '' ORDER BY source.id, direction)
     FROM "Datasource" AS source LEFT JOIN "Grant" ON "datasourceId" = source.id AND "userId" = task."ownerId"
     WHERE source."tenantId" = task."tenantId" AND source.name = ANY (task.datasources))))`;
 
