@@ -10,7 +10,7 @@ const kept = process.env['TIDEGATE_TEST_INSTALLS'];
 export const WORK = kept ?? mkdtempSync(join(tmpdir(), 'tidegate-install-'));
 mkdirSync(WORK, { recursive: true });
 chmodSync(WORK, 0o755);
-afterAll(() => void (kept || rmSync(WORK, { recursive: true })));
+if (!kept) afterAll(() => rmSync(WORK, { recursive: true }));
 
 /** The machine's settings for npm and its certificates, without what `npm test` adds. Builds share one cache. */
 const env = {

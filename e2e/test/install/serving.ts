@@ -9,7 +9,9 @@ export async function serve(account: Account, command: string, { env, ...options
     ...options,
   });
   const stop = () => (child.kill(), ended);
-  onTestFinished(async () => void (await stop()));
+  onTestFinished(async () => {
+    await stop();
+  });
   const listening = () => {
     if (child.exitCode !== null) throw new Error(`the server did not start: ${heard.stdout}${heard.stderr}`);
     return /listening at (\S+)\n/.exec(heard.stderr)?.[1];

@@ -332,7 +332,8 @@ describe('with a worker in each pool', { timeout: 600_000 }, () => {
 test('with no spool, a run between pools is refused', async () => {
   await workers.office?.stop();
   spool = undefined;
-  await Promise.all([startWorker('office'), workers.dmz ?? startWorker('dmz')]);
+  await startWorker('office');
+  if (!workers.dmz) await startWorker('dmz');
   const { error } = await admin.run((await addTask('few')).name);
   expect(error).toMatchObject({ code: 'unsupported', hint: expect.stringContaining('TIDEGATE_SPOOL') });
   expect(platform.errors()).toEqual([]);
