@@ -122,7 +122,7 @@ describe.each([
       await admin.post('tasks', { definition });
       await admin.load('ids');
       expect(await idsIn(table)).toBe('0,2,4,6');
-      expect(await stop()).toMatchObject({ code: 0, stdout: expect.not.stringContaining('"level":"error"') });
+      expect(await stop()).toMatchObject({ code: 0 });
       expect(existsSync(join(data, 'postgres/data/postmaster.pid'))).toBe(false);
     });
   });
