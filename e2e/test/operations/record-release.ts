@@ -27,7 +27,7 @@ const platform = new Platform({
 });
 mkdirSync(join(LAKE, 'orders'), { recursive: true });
 writeFileSync(join(LAKE, 'orders', 'part-0'), '1\n2\n3\n');
-await ask(`CREATE TABLE ${TABLE} (id Int64) ENGINE = MergeTree ORDER BY id`);
+await ask(`CREATE TABLE ${TABLE} (id Int64, raw_message String DEFAULT '') ENGINE = MergeTree ORDER BY id`);
 const child = spawn(process.execPath, [command, 'serve', '--port', '0'], { env: platform.env });
 let said = '';
 child.stdout.resume();
@@ -64,8 +64,8 @@ try {
   const paths = ['datasources', 'channels', 'queues', 'members', 'tasks/orders', 'tasks/orders/versions', 'runs'];
   paths.push('publications', 'checks', ...runs.flatMap(({ id }) => [`runs/${id}`, `runs/${id}/log`]));
 
-  const sources = [{ type: 'fakestream', rate: 20, content: ['click'] }];
-  const stream = { name: 'clicks', stream: { every: '1s' }, sources, sinks: [{ type: 'stdout' }] };
+  const sources = [{ type: 'fakestream', rate: 20, content: ['click'], metadata: { id: 'offset' } }];
+  const stream = { name: 'clicks', stream: { every: '1s' }, sources, sinks: definition.sinks };
   if ((await admin.send('POST', 'tasks', { definition: stream })).status === 200) {
     await admin.post('tasks/clicks/stream/start');
     await until(async () => (await admin.get('tasks/clicks/stream')).totals.published > 1, 'batches', 900);
