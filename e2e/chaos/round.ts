@@ -40,7 +40,8 @@ async function workUnderFaults(
   const noMoreWork = new AbortController();
   let isOver = false;
   const injecting = injector.inject(seed, faults, noMoreWork.signal).finally(() => (isOver = true));
-  const working = Promise.all(workloads.map((own) => own.work(() => isOver))).finally(() => noMoreWork.abort());
+  // One ends early only if it is stuck, and some faults can meet no other's messages.
+  const working = Promise.all(workloads.map((own) => own.work(() => isOver).finally(() => noMoreWork.abort())));
   await Promise.all([injecting, working]);
   if (tally.faults.length < faults)
     tally.violate('stuck runs', `no work was left after ${tally.faults.length} of ${faults} faults`, 0);

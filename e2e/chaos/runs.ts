@@ -36,13 +36,13 @@ export class Runs {
   }
 
   /** The runs that a request starts: none if it is refused. One that fails may have started them all the same. */
-  start(path: string, body: object): Promise<Run[]> {
+  start(path: string, body: object, days: readonly string[]): Promise<Run[]> {
     return patiently(async () => {
-      const earlier = await this.fresh();
+      const earlier = await this.fresh(days);
       if (earlier.length > 0) return earlier;
       const reply = await this.rig.admin.send('POST', path, body);
       if (reply.status >= 500) throw new Error(JSON.stringify(reply.body));
-      return this.fresh();
+      return this.fresh(days);
     });
   }
 
@@ -76,9 +76,10 @@ export class Runs {
     }
   }
 
-  private async fresh(): Promise<Run[]> {
+  /** The days of a backfill are rerun side by side, so each must take only its own runs. */
+  private async fresh(days: readonly string[]): Promise<Run[]> {
     const latest = z.array(runSchema).parse(await this.rig.admin.list(`runs?task=${this.task}&limit=10`));
-    const fresh = latest.filter(({ id }) => !this.known.has(id));
+    const fresh = latest.filter(({ id, interval }) => days.includes(interval.label) && !this.known.has(id));
     for (const { id } of fresh) this.known.add(id);
     return fresh;
   }

@@ -72,8 +72,8 @@ export class Workload {
     const days = Array.from({ length }, (_, at) => dayAt(start + at));
     for (const day of days) await source.write(day, this.newRows(), this.random.pick([2, 2, 3]));
     const runs = await (length === 1
-      ? this.runs.start(`tasks/${name}/runs`, { date: days[0] })
-      : this.runs.start(`tasks/${name}/backfills`, { from: days[0], to: days.at(-1) }));
+      ? this.runs.start(`tasks/${name}/runs`, { date: days[0] }, days)
+      : this.runs.start(`tasks/${name}/backfills`, { from: days[0], to: days.at(-1) }, days));
     if (runs.length !== length) throw new Error(`${name} started ${runs.length} runs for ${days.join(', ')}`);
     if (length > 1) this.tally.count('backfills');
     await Promise.all(runs.map((run) => this.seeThrough(run)));
@@ -94,7 +94,7 @@ export class Workload {
       await (isUnknown ? this.checkUnknown(ended, source) : this.checkFailure(ended));
       await sleep(reruns * 1000);
       const again = isUnknown && this.task.mode === 'append' ? { appendAgain: true } : {};
-      [run] = await this.runs.start(`runs/${ended.id}/rerun`, again);
+      [run] = await this.runs.start(`runs/${ended.id}/rerun`, again, [day]);
       this.tally.count('reruns after a failure');
     }
     this.giveUp(`${this.label(first)} failed, and ${run ? 'so did all its reruns' : 'its rerun was refused'}`);
