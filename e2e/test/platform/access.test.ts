@@ -588,8 +588,9 @@ describe('row-level security', () => {
     );
     await operator.post('invitations', { email: newEmail(), role: 'viewer' });
     const tables = await platform.sql(
-      `SELECT format('%I.%I', table_schema, table_name) AS name FROM information_schema.columns WHERE column_name = 'tenantId'`,
+      `SELECT format('%I.%I', table_schema, table_name) AS name FROM information_schema.columns WHERE column_name = 'tenantId' AND table_name <> 'PoolCall'`,
     );
+    await expect(ours.query('SELECT FROM "PoolCall"')).rejects.toThrow('permission denied');
     expect(tables.length).toBeGreaterThan(15);
     for (const { name } of tables) {
       const rows = await platform.sql(`SELECT to_json(t) AS row FROM ${name} t WHERE "tenantId" = $1`, [tenantId]);
