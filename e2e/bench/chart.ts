@@ -2,7 +2,7 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { here } from './race.ts';
 
-const [LEFT, UNIT, ROW, TOP, MOST] = [250, 190, 40, 58, 2.5];
+const [LEFT, UNIT, ROW, TOP, MOST] = [250, 190, 40, 58, 2.7];
 const WAYS = [
   { name: 'The command', colour: '#1c6dd0' },
   { name: 'A server', colour: '#e08a1e' },
@@ -24,7 +24,7 @@ function bars([work = '', command, server, target]: string[], at: number): strin
     label(LEFT - 10, top + 19, work, 'end'),
     ...WAYS.flatMap(({ colour }, way) => {
       const [ratio, own] = [ratios[way] ?? 0, top + 15 * way];
-      const figure = label(x(ratio) - 4, own + 11, ratio.toFixed(2), 'end');
+      const figure = label(LEFT + 4, own + 11, ratio.toFixed(2));
       return [box(LEFT, own, x(ratio) - LEFT, colour), `<g fill="${way === 0 ? '#fff' : '#000'}">${figure}</g>`];
     }),
     upright(x(Number(target)), top - 3, top + 32, TARGET_STYLE),
