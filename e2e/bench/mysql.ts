@@ -3,7 +3,7 @@ import mysql from 'mysql2/promise';
 import { TIMES_BARE } from './against-bare.ts';
 import { bothWays, profileOf } from './ours.ts';
 import { aligned, say, verdict } from './output.ts';
-import { race, type Contender, type Course, type Timing } from './race.ts';
+import { figuresOf, race, type Contender, type Course } from './race.ts';
 import { clickHouse, COLUMNS, CONTENTS, emptyTarget, TARGET } from './workload.ts';
 
 const ROWS = 2_000_000;
@@ -56,22 +56,16 @@ export async function benchmarkMySql(folder: string, rounds: number): Promise<st
     say('Adding more rows');
     await client.query(orders(ROWS, MORE_ROWS));
     const larger = await race(courseOf(MORE_ROWS), await bothWays(job, folder), 1, []);
-    const figures = ({ name, seconds, megabytes }: Timing, rows: number): string[] => [
-      name,
-      String(rows),
-      `${seconds.toFixed(2)} s`,
-      `${megabytes.toFixed(0)} MB`,
-    ];
     const table = aligned([
       ['', 'rows', 'time', 'peak memory', 'x limit', 'target', 'route and seconds by step'],
-      [...figures(bare, ROWS), '1.00'],
+      [...figuresOf(bare, ROWS), '1.00'],
       ...usual.map((timing) => {
         const ratio = timing.seconds / bare.seconds;
         const isMet = ratio <= TIMES_BARE && timing.megabytes <= MEGABYTES;
-        return [...figures(timing, ROWS), ratio.toFixed(2), verdict(isMet), profileOf(timing)];
+        return [...figuresOf(timing, ROWS), ratio.toFixed(2), verdict(isMet), profileOf(timing)];
       }),
       ...larger.map((timing) => [
-        ...figures(timing, MORE_ROWS),
+        ...figuresOf(timing, MORE_ROWS),
         '',
         verdict(timing.megabytes <= MEGABYTES),
         profileOf(timing),

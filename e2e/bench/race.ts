@@ -33,6 +33,14 @@ const timingSchema = z.object({
 });
 export type Timing = z.output<typeof timingSchema> & { name: string };
 
+/** The first cells of a table's line, where a part runs at several sizes. */
+export const figuresOf = ({ name, seconds, megabytes }: Timing, rows: number): string[] => [
+  name,
+  String(rows),
+  `${seconds.toFixed(2)} s`,
+  `${megabytes.toFixed(0)} MB`,
+];
+
 export const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
 /**

@@ -2,17 +2,10 @@ import { labUrl } from '@tidegate/lab';
 import { dayCourse, dayJob, pipedInto } from './contenders.ts';
 import { bothWays, profileOf } from './ours.ts';
 import { aligned, say, verdict } from './output.ts';
-import { race, type Timing } from './race.ts';
+import { figuresOf, race, type Timing } from './race.ts';
 import { clickHouse, createDataset, ROWS, TARGET } from './workload.ts';
 
 const TARGETS = { time: 11, memory: 1.3, timesLimit: 1.4 };
-
-const figuresOf = ({ name, seconds, megabytes }: Timing, rows: number): string[] => [
-  name,
-  String(rows),
-  `${seconds.toFixed(2)} s`,
-  `${megabytes.toFixed(0)} MB`,
-];
 
 async function loadDay(rows: number, folder: string, rounds: number): Promise<Timing[]> {
   say(`Writing ${rows} rows`);
