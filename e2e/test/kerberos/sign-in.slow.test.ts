@@ -1,3 +1,4 @@
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
@@ -8,10 +9,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { TidegateError } from '@tidegate/job';
 import { labUrl } from '@tidegate/lab';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { webHdfsClient } from '../../../libs/connectors/src/files/webhdfs-client.ts';
 import { connectionSchema } from '../../../libs/connectors/src/hive/connection.ts';
 import { Session } from '../../../libs/connectors/src/hive/server/session.ts';
 import { jobFile, newFolder } from '../harness.ts';
-import { ENV, hiveFields, newAccount, realm, storeOf } from './realm.ts';
+import { ENV, hiveFields, nameNodes, newAccount, realm, storeOf } from './realm.ts';
 
 // A test may be the first to need a server.
 vi.setConfig({ testTimeout: 900_000 });
@@ -151,16 +153,39 @@ test('a token goes only to the NameNode that asked for it, and only once', async
   const nameNode = await mock(({ url = '', headers }, response) => {
     const next = url.includes('gateway') ? headers.host : dataNode.address;
     if (!headers.authorization) response.writeHead(401, { 'www-authenticate': 'Negotiate' }).end();
-    else if (url.includes('delegation')) response.end('own data');
+    else if (url.includes('gateway') && url.includes('delegation')) response.end('own data');
     else response.writeHead(307, { location: `http://${next}${url}&delegation=SECRET` }).end();
   });
   const store = await storeOf(account, { nameNodes: [nameNode.address] });
-  expect(await text(await store.read('/file'))).toBe('data');
   expect(await text(await store.read('/gateway'))).toBe('own data');
+  expect(await text(await store.read('/file'))).toBe('data');
   expect(await failureOf(store.read('/asks'))).toMatch(/^access_denied: (?!.*SECRET)/);
   expect(dataNode.tokens).toEqual([undefined, undefined]);
   expect(nameNode.tokens.map((token) => token?.slice(0, 9))).toEqual([undefined, ...Array(4).fill('Negotiate')]);
   expect(new Set(nameNode.tokens).size).toBe(5);
+});
+
+test('reads and writes share one delegation token, until it is cancelled', async () => {
+  const { name, account } = await newAccount();
+  const [store, path] = [await storeOf(account), `/tmp/${name}`];
+  const sent: URL[] = [];
+  const note = ({ request }) => void sent.push(new URL(request.path, `http://${request.getHeader('host')}`));
+  subscribe('http.client.request.start', note);
+  onTestFinished(() => void unsubscribe('http.client.request.start', note));
+  const tokens = () => [...new Set(sent.flatMap(({ searchParams }) => searchParams.getAll('delegation')))];
+  await store.upload(jobFile('rows'), path, '600');
+  const before = tokens().length;
+  for (let reads = 0; reads < 3; reads++) expect(await text(await store.read(path))).toBe('rows');
+  expect(tokens()).toHaveLength(before);
+
+  const token = sent.findLast(({ searchParams }) => searchParams.has('delegation'))!.searchParams.get('delegation')!;
+  const client = webHdfsClient(
+    { nameNodes: await nameNodes(), user: name, kerberos: account },
+    AbortSignal.timeout(60_000),
+  );
+  await client.onActive({ method: 'PUT', path: '/', query: { op: 'CANCELDELEGATIONTOKEN', token } }, text);
+  expect(await text(await store.read(path))).toBe('rows');
+  expect(tokens()).toHaveLength(before + 1);
 });
 
 test('an HDFS without Kerberos still takes the user name', async () => {

@@ -10,13 +10,16 @@ import type { FileStore } from './types.ts';
 type Planned = { path: string; bytes: number };
 type Range = { offset: number; length: number };
 
-async function openPlanned(store: FileStore, path: string, range?: Range): Promise<NodeJS.ReadableStream> {
+async function unlessVanished<T>(path: string, opening: Promise<T>): Promise<T> {
   try {
-    return await store.read(path, range);
+    return await opening;
   } catch (error) {
     throw error instanceof TidegateError && error.code === 'not_found' ? sourceChanged(path, 'vanished') : error;
   }
 }
+
+const openPlanned = (store: FileStore, path: string, range?: Range): Promise<NodeJS.ReadableStream> =>
+  unlessVanished(path, store.read(path, range));
 
 export async function assertUnchanged(store: FileStore, file: Planned & { modifiedAt?: number }): Promise<void> {
   const now = (await store.list(file.path))?.find((entry) => entry.path === file.path);
@@ -37,8 +40,11 @@ async function assertLength(store: FileStore, file: Planned, received: number, e
 
 /** Appends a file, or a range of it, to the local file `target`. */
 export async function download(store: FileStore, file: Planned, target: string, range?: Range): Promise<void> {
-  const input = await openPlanned(store, file.path, range);
-  const output = createWriteStream(target, { flags: 'a', highWaterMark: 2 ** 20 });
+  const input = await (store.lend
+    ? unlessVanished(file.path, store.lend(file.path, range))
+    : openPlanned(store, file.path, range));
+  // With no room in the stream, a piece is written before the next is asked for.
+  const output = createWriteStream(target, { flags: 'a', highWaterMark: store.lend ? 0 : 2 ** 20 });
   await pipeline(input, output);
   await assertLength(store, file, output.bytesWritten, range?.length ?? file.bytes);
 }

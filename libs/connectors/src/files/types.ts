@@ -15,6 +15,8 @@ export interface FileStore {
   /** Whether a writer has the file open, where the store can tell. */
   isOpen?(path: string): Promise<boolean>;
   read(path: string, range?: { offset: number; length: number }): Promise<NodeJS.ReadableStream>;
+  /** Costs less than `read`, for a reader that is done with each piece before it asks for the next. */
+  lend?: (path: string, range?: { offset: number; length: number }) => Promise<AsyncIterable<Uint8Array>>;
   /** Creates a folder and its parents. `permission` is octal, such as `700`. */
   makeFolder(path: string, permission: string): Promise<void>;
   /** Removes a file or a folder with its contents. A missing path is fine. Works after cancellation. */

@@ -5,6 +5,7 @@ import { type KerberosAccount, serviceOf } from '../kerberos/options.ts';
 import { negotiateHeader, type SignIn } from '../kerberos/sign-in.ts';
 import { guardAgent, isGuardRefusal } from '../shared/limits.ts';
 import type { ChecksummedFile } from './hdfs-checksum.ts';
+import { LendingAgent } from './lent-body.ts';
 import { bodyOf, Unavailable } from './webhdfs-errors.ts';
 
 export interface WebHdfsOptions {
@@ -40,6 +41,9 @@ export interface WebHdfsSender {
   userAt: (nameNode: string) => string;
 }
 
+/** Far less than a token's life, which is a day by default. */
+const TOKEN_REUSE_MS = 600_000;
+
 /** A failure becomes the request's error. */
 async function sendBody(request: ClientRequest, file: ChecksummedFile): Promise<void> {
   // A write that waits for a socket is never answered if none comes.
@@ -60,6 +64,8 @@ export function webHdfsSender(options: WebHdfsOptions): WebHdfsSender {
   const originOf = (nameNode: string): URL => new URL(`${tls ? 'https' : 'http'}://${nameNode}`);
   /** The NameNodes that have asked for Kerberos. No other server is sent a token. */
   const kerberized = new Set<string>();
+  /** By NameNode. It would otherwise issue one for every read and write, and hold each until it expires. */
+  const delegations = new Map<string, { token: string; until: number }>();
   let agent: http.Agent | undefined;
 
   function signInAt(nameNode: string, { signal }: Call): SignIn {
@@ -69,7 +75,10 @@ export function webHdfsSender(options: WebHdfsOptions): WebHdfsSender {
 
   async function send(url: URL, call: Call, signIn?: SignIn): Promise<IncomingMessage> {
     const client = tls ? await import('node:https') : http;
-    agent ??= guardAgent(new client.Agent({ keepAlive: true, ca }), limits);
+    agent ??= guardAgent(
+      tls ? new client.Agent({ keepAlive: true, ca }) : new LendingAgent({ keepAlive: true }),
+      limits,
+    );
     const headers = signIn && { authorization: await negotiateHeader(signIn) };
     return new Promise((resolve, reject) => {
       let response: IncomingMessage | undefined;
@@ -99,8 +108,16 @@ export function webHdfsSender(options: WebHdfsOptions): WebHdfsSender {
       `${originOf(nameNode).origin}/webhdfs/v1${call.path.split('/').map(encodeURIComponent).join('/')}`,
     );
     url.search = new URLSearchParams({ ...call.query, ...(!signIn && { 'user.name': user }) }).toString();
+    const kept = delegations.get(nameNode);
+    const reusesToken = kept && kept.until > Date.now() && ['OPEN', 'CREATE'].includes(call.query['op'] ?? '');
+    if (reusesToken) url.searchParams.set('delegation', kept.token);
     const response = await send(url, { ...call, body: undefined }, signIn);
     const { statusCode, headers } = response;
+    if (reusesToken && (statusCode === 401 || statusCode === 403)) {
+      await bodyOf(response);
+      delegations.delete(nameNode);
+      return toNameNode(nameNode, call);
+    }
     if (signIn) {
       // HDFS's own refusals are JSON. Those of the filter in front of it are web pages.
       const isRefused = statusCode === 401 || (statusCode === 403 && !headers['content-type']?.includes('json'));
@@ -118,6 +135,9 @@ export function webHdfsSender(options: WebHdfsOptions): WebHdfsSender {
     toRedirect(nameNode, url, call) {
       // A DataNode takes the delegation token in the URL. A gateway redirects to itself, and asks for Kerberos again.
       const isGateway = kerberized.has(nameNode) && url.origin === originOf(nameNode).origin;
+      const token = isGateway ? null : url.searchParams.get('delegation');
+      if (token && token !== delegations.get(nameNode)?.token)
+        delegations.set(nameNode, { token, until: Date.now() + TOKEN_REUSE_MS });
       return send(url, call, isGateway ? signInAt(nameNode, call) : undefined);
     },
     userAt: (nameNode) => (kerberized.has(nameNode) ? (account.kerberos_principal ?? 'the Kerberos user') : user),

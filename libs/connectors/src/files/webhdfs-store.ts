@@ -1,11 +1,11 @@
 import { stat } from 'node:fs/promises';
-import type { IncomingMessage } from 'node:http';
 import { posix } from 'node:path';
 import { Readable } from 'node:stream';
 import { messageOf, TidegateError } from '@tidegate/job';
 import * as z from 'zod';
 import { alreadyThere, storedWrongly, undefinedIfMissing } from './errors.ts';
 import { ChecksummedFile } from './hdfs-checksum.ts';
+import { lentBody } from './lent-body.ts';
 import { holdsSameBytes } from './same-bytes.ts';
 import type { FileEntry, WritableStore } from './types.ts';
 import { webHdfsAccess } from './webhdfs-access.ts';
@@ -53,10 +53,10 @@ export function webHdfsStore(options: WebHdfsOptions, signal: AbortSignal): Writ
     return answer !== undefined && file.hasChecksum(answer.FileChecksum);
   }
 
-  async function* wholeBody(response: IncomingMessage, path: string, length = 0): AsyncGenerator<Buffer> {
+  async function* wholeBody(body: AsyncIterable<Uint8Array>, path: string, length = 0): AsyncGenerator<Uint8Array> {
     let received = 0;
     try {
-      for await (const chunk of response as AsyncIterable<Buffer>) {
+      for await (const chunk of body) {
         received += chunk.length;
         yield chunk;
       }
@@ -66,6 +66,11 @@ export function webHdfsStore(options: WebHdfsOptions, signal: AbortSignal): Writ
       const message = `Reading ${path} from HDFS broke off after ${received} bytes: ${messageOf(error)}`;
       throw new TidegateError('connection_failed', message, { hint: 'Check the DataNodes.', transient: true });
     }
+  }
+
+  function opening(path: string, range?: { offset: number; length: number }): Call {
+    const query = { op: 'OPEN', ...(range && { offset: String(range.offset), length: String(range.length) }) };
+    return { method: 'GET', path, query, signal };
   }
 
   const notDone = (verb: string, path: string): TidegateError =>
@@ -85,12 +90,14 @@ export function webHdfsStore(options: WebHdfsOptions, signal: AbortSignal): Writ
       });
       return answer?.LocatedBlocks.isUnderConstruction ?? false;
     },
-    read(path, range) {
-      const query = { op: 'OPEN', ...(range && { offset: String(range.offset), length: String(range.length) }) };
-      return onActive({ method: 'GET', path, query, signal }, (response) =>
+    read: (path, range) =>
+      onActive(opening(path, range), (response) =>
         Readable.from(wholeBody(response, path, range?.length), { objectMode: false }),
-      );
-    },
+      ),
+    lend: tls
+      ? undefined
+      : (path, range) =>
+          onActive(opening(path, range), (response) => wholeBody(lentBody(response), path, range?.length)),
     async makeFolder(path, permission) {
       const made = await json({ method: 'PUT', path, query: { op: 'MKDIRS', permission }, signal }, outcomeSchema);
       if (!made.boolean) throw notDone('create', path);

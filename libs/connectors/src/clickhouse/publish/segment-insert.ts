@@ -1,5 +1,3 @@
-import { createReadStream } from 'node:fs';
-import { PassThrough, pipeline } from 'node:stream';
 import type { Segment, StoredColumn, StoredType } from '@tidegate/engine/contract';
 import type { LoadedColumn } from '../plan/columns.ts';
 import type { Load } from '../plan/load-plan.ts';
@@ -11,6 +9,7 @@ import { convert, type Converted } from '../values/convert.ts';
 import { inputType, segmentReader, type Reader } from '../values/read.ts';
 import { selectText } from '../values/select-text.ts';
 import { anyOf } from '../values/value.ts';
+import { segmentBody } from './segment-body.ts';
 
 /** Older readers cannot hand over INT96 as bytes. They go through 64-bit nanoseconds; the checks catch an overflow. */
 export const RAW_INT96_SETTING = 'input_format_parquet_use_native_reader_v3';
@@ -96,14 +95,8 @@ export async function sendSegment(
   { structure }: SegmentConversion,
   settings: Settings = {},
 ): Promise<void> {
-  const body = (head: string): PassThrough => {
-    const stream = new PassThrough();
-    stream.write(head);
-    // A failure destroys the stream, and so reaches the request that reads it.
-    return pipeline(createReadStream(path, { highWaterMark: 2 ** 20 }), stream, () => {});
-  };
   // input() looks at the current database, to which the account may have no rights.
-  await server.insert(statement, body, {
+  await server.insert(statement, (head) => segmentBody(head, path), {
     database: target.database,
     settings: { ...segmentSettings(structure !== NO_FIELDS), ...settings },
   });
