@@ -175,6 +175,46 @@ describe('a run', () => {
     });
   });
 
+  test.each([
+    ['the table that waited', 0],
+    ['a table that was finished before', 1],
+  ])('that is finished late fails if the post_sql of %s has failed', async (_, failing) => {
+    const name = `late${failing}`;
+    let [isDown, first] = [true, ''];
+    const via = await proxyTo(await clickHouseUrl(), async ({ statement, forward }) =>
+      isDown && statement.startsWith('RENAME') && statement === (first ||= statement) ? 'cut' : forward(),
+    );
+    await admin.post('datasources', { name, type: 'clickhouse', connection: via });
+    await writeDay(lake, name, DAY);
+    const tables = [await ordersTable(), await ordersTable()];
+    for (const table of tables) await sql(`INSERT INTO ${table} (dt) VALUES ('${DAY}')`);
+    const sinks = tables.flatMap(
+      (table, at) =>
+        dailyTask(name, table, { sink: { connection: name, post_sql: `select throwIf(${Number(at === failing)})` } })
+          .sinks,
+    );
+    await admin.post('tasks', { definition: { ...dailyTask(name, ''), sinks } });
+    const { id, error } = await admin.run(name, { date: DAY });
+    expect(error.code).toBe('publish_uncertain');
+    isDown = false;
+    await until(async () => (await workTables(tables[0])).length === 0, 'staging to be dropped', 200);
+    expect(await admin.get(`runs/${id}`)).toMatchObject({ error: { code: 'post_sql_failed' }, rows: { written: 20 } });
+  });
+
+  test('keeps its datasource from moving to another pool while it publishes', async () => {
+    const gate = await gatedClickHouse(/REPLACE PARTITION/);
+    await taskOf('pinned', { via: gate.url });
+    await admin.ok('PUT', 'quota', { pools: ['office'] });
+    const run = await trigger('pinned', DAY);
+    await until(() => gate.held.length > 0);
+    const change = { pool: 'office', connection: gate.url };
+    const move = async () => (await admin.send('PATCH', 'datasources/pinned', change)).status;
+    expect(await move()).toBe(409);
+    gate.open();
+    expect((await admin.end(run)).status).toBe('succeeded');
+    await until(async () => (await move()) === 200, 'the move');
+  });
+
   test('cannot be rolled back once its owner has lost the grant to write', async () => {
     const grants = ['lake', 'reports'].map((datasource, at) => ({
       datasource,

@@ -32,6 +32,8 @@ export interface Lock {
   lost: AbortSignal;
   /** Throws once it is lost, or may be, as after a pause of the process; and from then on. */
   fence(this: void): void;
+  /** Whether `fence` would throw. */
+  isInDoubt(): boolean;
 }
 
 interface Link {
@@ -44,12 +46,15 @@ interface Link {
   sinceConfirmed: Stopwatch;
 }
 
-function fenceOf(link: Link): Lock['fence'] {
-  let isInDoubt = false;
-  return () => {
-    link.broken.signal.throwIfAborted();
-    isInDoubt ||= link.sinceConfirmed() > SILENT_MS;
-    if (isInDoubt) throw new Error('this process was out of touch with Postgres, and may have lost its locks');
+function fenceOf(link: Link): Pick<Lock, 'fence' | 'isInDoubt'> {
+  let wasSilent = false;
+  const isInDoubt = (): boolean => (wasSilent ||= link.sinceConfirmed() > SILENT_MS) || link.broken.signal.aborted;
+  return {
+    isInDoubt,
+    fence() {
+      link.broken.signal.throwIfAborted();
+      if (isInDoubt()) throw new Error('this process was out of touch with Postgres, and may have lost its locks');
+    },
   };
 }
 
@@ -116,7 +121,7 @@ export class Coordinator {
         continue;
       }
       let released: Promise<void> | undefined;
-      return { lost: link.broken.signal, fence: fenceOf(link), release: () => (released ??= this.unlock(link, name)) };
+      return { lost: link.broken.signal, ...fenceOf(link), release: () => (released ??= this.unlock(link, name)) };
     }
     return undefined;
   }

@@ -15,6 +15,8 @@ export const CANCELLED: Failure = {
 export const statusOf = (error: Failure | null): RunReport['status'] =>
   error === null ? 'succeeded' : error.code === 'cancelled' || error.code === 'check_failed' ? error.code : 'failed';
 
+const rowsIn = (count: number): string => `${count} ${count === 1 ? 'row' : 'rows'}`;
+
 function closingLine(run: Run): string {
   const { kind, rowsRead, rowsWritten, rowsRejected } = run;
   const { comparisons } = findingsOf(run);
@@ -22,7 +24,7 @@ function closingLine(run: Run): string {
     return 'Every key range of the target matches the source.';
   if (kind === 'check') return `The ${rowsRead} rows of the source match the live table.`;
   if (kind === 'rollback') return `Rolled back: the scope holds its ${rowsWritten} former rows.`;
-  return `Published ${rowsWritten} rows${rowsRejected > 0 ? ` and rejected ${rowsRejected}` : ''}.`;
+  return `Published ${rowsIn(rowsWritten)}${rowsRejected > 0 ? ` and rejected ${rowsRejected}` : ''}.`;
 }
 
 /** Gives a run its outcome, with all that follows from it. The caller has locked its row. */

@@ -46,7 +46,8 @@ export class Sweeper {
     const routes = new Routes(db);
     for (const attempt of await db.attempt.findMany({ where, omit: { outline: true } })) {
       const { id, tenantId, runId, phase, updatedAt, revivals } = attempt;
-      const pause = Math.min(GRACE_MS * 2 ** (phase === 'ended' ? revivals : 0), LONGEST_PAUSE_MS);
+      const doublings = phase === 'ended' ? revivals : Math.max(0, revivals - MAX_REVIVALS);
+      const pause = Math.min(GRACE_MS * 2 ** doublings, LONGEST_PAUSE_MS);
       if (Date.now() - updatedAt.getTime() < pause) continue;
       const { home, unserved } = await routes.of({ id: runId, tenantId });
       if (phase !== 'ended' && unserved.includes(home)) await awaitOwnWorker(this.database, { id: runId, tenantId });

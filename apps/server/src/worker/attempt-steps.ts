@@ -54,7 +54,7 @@ export class AttemptSteps {
     private readonly queues: Queues,
   ) {}
 
-  /** Does what the attempt's phase calls for. False if another process has it, such as one that is only stalled. */
+  /** Does what the attempt's phase calls for. False if another process has it, or may have it by now. */
   async advance(attemptId: string): Promise<boolean> {
     const lock = await this.coordinator.tryLock([`attempt ${attemptId}`]);
     if (!lock) return this.giveUpIfStalled(attemptId);
@@ -70,6 +70,10 @@ export class AttemptSteps {
           await this.markCleaned(attemptId);
           return undefined;
         });
+    } catch (error) {
+      // The step did not fail, so it is repeated without counting against the attempt.
+      if (lock.isInDoubt()) return false;
+      throw error;
     } finally {
       await lock.release();
     }
@@ -89,7 +93,11 @@ export class AttemptSteps {
   }
 
   private async proceed(given: Assignment, fence: () => void): Promise<Next | undefined> {
-    const assignment = { ...given, options: { ...given.options, fence } };
+    const isDecided = (): Promise<boolean> => hasDecided(this.database.system, given.attempt.id);
+    // It is too late for a cancellation or a time-out, which would say that nothing was published.
+    const isTooLate = given.options.signal.aborted && (await isDecided());
+    const signal = isTooLate ? new AbortController().signal : given.options.signal;
+    const assignment = { ...given, options: { ...given.options, fence, signal } };
     const { attempt, job, pool, recorder, outage, explain } = assignment;
     if (!this.settings.pools.includes(pool)) return { ...attempt, pool };
     if (attempt.phase !== 'ended') {
@@ -97,9 +105,8 @@ export class AttemptSteps {
       fence();
       if (report?.error) outage.rethrow();
       // Such as a full disk. The table may be half published, so the step is repeated, perhaps by another worker.
-      if (report?.error?.code === 'internal' && (await hasDecided(this.database.system, attempt.id))) {
-        // It may be repeated for hours, so the run's log says why ever more seldom.
-        if (Number.isInteger(Math.log2(attempt.revivals + 1)))
+      if (report?.error && ['internal', 'cancelled'].includes(report.error.code) && (await isDecided())) {
+        if (report.error.code === 'internal')
           recorder.add('note', `Publishing is held up, and is tried again: ${report.error.message}`);
         throw new Error(report.error.message);
       }

@@ -1,4 +1,4 @@
-import type { Entry, PublicationRecord } from '@tidegate/engine';
+import { isUnfinished, type Entry, type PublicationRecord } from '@tidegate/engine';
 import type { Work } from '../database/database.ts';
 import type { Attempt, Run, TaskVersion } from '../database/generated/client.ts';
 import { sha256, storable, stored } from '../database/text.ts';
@@ -8,27 +8,30 @@ import { appendLog } from '../runs/log-lines.ts';
 import { recordOf } from '../runs/publications.ts';
 import type { Failure } from '../runs/run-view.ts';
 import { wallClockOf } from '../runs/wall-clock.ts';
+import { entryIn } from './journal-rows.ts';
 import { verificationsOf } from './settle.ts';
 
 type Owner = Attempt & { run: Run & { taskVersion: TaskVersion } };
 
-/** A run that failed with its work half done has succeeded after all, once every table's part is finished. */
-async function concludeLate(work: Work, attempt: Owner, record: PublicationRecord, rows: number[]): Promise<void> {
+const textOf = (record: PublicationRecord): string => JSON.stringify({ ...record, checks: [] });
+
+/** A run that failed with its work half done gets its true outcome, once every table's part is finished. */
+async function concludeLate(
+  work: Work,
+  attempt: Owner,
+  record: PublicationRecord,
+  rows: number[],
+  failure: Failure | null,
+): Promise<void> {
   const { db } = work;
   const { id, error } = await lockRun(db, attempt.runId);
-  if (
-    error === null ||
-    stored<Failure>(error).code !== 'publish_uncertain' ||
-    record.failure ||
-    rows.length < record.together
-  )
-    return;
+  if (error === null || stored<Failure>(error).code !== 'publish_uncertain' || rows.length < record.together) return;
   await db.verification.createMany({ data: verificationsOf(attempt, record.checks) });
   await appendLog(db, { id }, [{ kind: 'note', text: 'The target is back, and the interrupted work is finished.' }]);
   await endRun(
     work,
     await db.run.update({ where: { id }, data: { rowsWritten: rows.reduce((sum, own) => sum + own, 0) } }),
-    null,
+    failure,
   );
 }
 
@@ -47,21 +50,30 @@ async function recordLoad(work: Work, attempt: Owner, resource: string, record: 
     // Two upserts may say the same of their scopes, and yet neither replaces the other's rows.
     scopeHash: scope === null || record.isUpsert ? null : sha256(scope),
     rows: rows.written,
-    record: JSON.stringify({ ...record, checks: [] }),
+    record: textOf(record),
   };
   if ((await db.publication.createMany({ data, skipDuplicates: true })).count === 0) return;
   const details = { target, scope, rows, version: run.version, interval: run.interval };
   audit({ tenantId, action: 'rows.published', subject: { id: run.id, name: run.taskName }, details });
 }
 
-async function concludeLoad(work: Work, attempt: Owner, record: PublicationRecord): Promise<void> {
+async function finishLoad(work: Work, attempt: Owner, resource: string, record: PublicationRecord): Promise<void> {
+  const { db } = work;
+  const attemptId = attempt.id;
+  // A failed `post_sql` must outlast its entry, as another table may be finished much later.
+  if (record.failure)
+    await db.publication.updateMany({ where: { attemptId, resource }, data: { record: textOf(record) } });
   if (attempt.run.status === 'running') return;
-  const published = await work.db.publication.findMany({ where: { attemptId: attempt.id }, select: { rows: true } });
+  const entries = await db.journalEntry.findMany({ where: { attemptId } });
+  if (entries.some((row) => isUnfinished(entryIn(row)))) return;
+  const published = await db.publication.findMany({ where: { attemptId } });
+  const [failure = null] = published.flatMap((own) => recordOf(own).failure ?? []);
   await concludeLate(
     work,
     attempt,
     record,
     published.map((own) => own.rows),
+    failure,
   );
 }
 
@@ -77,13 +89,14 @@ async function recordRollback(work: Work, attempt: Owner, resource: string, reco
   await db.run.update({ where: { id: undone.runId }, data: { rolledBack: true } });
   const details = { target, scope, undoes: undone.runId, rows: replacedRows };
   audit({ tenantId, action: 'rows.rolled_back', subject: { id: run.id, name: run.taskName }, details });
-  if (run.status === 'running') return;
+  if (run.status === 'running' || record.failure) return;
   const all = await db.publication.findMany({ where: { attemptId, rolledBackBy: run.id } });
   await concludeLate(
     work,
     attempt,
     record,
     all.map((own) => recordOf(own).replacedRows),
+    null,
   );
 }
 
@@ -93,11 +106,10 @@ export async function recordEntry(work: Work, { runId: id, resource, publication
     work.db.attempt.findUniqueOrThrow({ where: { id }, include: { run: { include: { taskVersion: true } } } });
   if (record?.undoes !== undefined) {
     if (record.state === 'restored') await recordRollback(work, await owner(), resource, record);
-  } else if (record?.state === 'confirmed' || record?.state === 'finished') {
-    // The target may also have gone down between these two states.
-    const attempt = await owner();
-    if (record.state === 'confirmed') await recordLoad(work, attempt, resource, record);
-    await concludeLoad(work, attempt, record);
+  } else if (record?.state === 'confirmed') {
+    await recordLoad(work, await owner(), resource, record);
+  } else if (record?.state === 'finished') {
+    await finishLoad(work, await owner(), resource, record);
   } else if (record?.state === 'restoring') {
     await work.db.publication.deleteMany({ where: { attemptId: id, resource } });
   }

@@ -50,7 +50,7 @@ export function settle(
     const { id } = await lockRun(db, attempt.runId);
     const { count } = await db.attempt.updateMany({
       where: { id: attempt.id, phase: { in: ['plan', 'stage'] } },
-      data: { phase: 'ended' },
+      data: { phase: 'ended', revivals: 0 },
     });
     if (count === 0) return;
     if (outcome.error?.code === 'worker_lost' && (await hasDecided(db, attempt.id))) {

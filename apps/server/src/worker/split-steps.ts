@@ -18,8 +18,11 @@ const TURN_MS = 2000;
 const PATIENCE_MS = 2000;
 /** A lane that gets no place in this time goes back to the queue, where another worker may take it. */
 const PLACE_MS = 300;
+/** It waits longer each time, as going round costs several queries. */
+const LONGEST_PLACE_MS = 1500;
 
-export const splitsAtOnce = ({ env }: Settings): number => env.TIDEGATE_SPLITS ?? Math.max(4, availableParallelism());
+/** More splits than cores only take memory, and turns at the caches. */
+export const splitsAtOnce = ({ env }: Settings): number => env.TIDEGATE_SPLITS ?? Math.max(2, availableParallelism());
 
 @Injectable()
 export class SplitSteps {
@@ -34,11 +37,11 @@ export class SplitSteps {
     this.places = new Places(splitsAtOnce(settings));
   }
 
-  /** Stages a lane's splits for one turn. Returns whether any are left. */
-  async takeTurn(attemptId: string, lane: number): Promise<boolean> {
+  /** Stages a lane's splits for one turn, counted from 1. Returns whether any are left. */
+  async takeTurn(attemptId: string, lane: number, turn: number): Promise<boolean> {
     const attempt = await this.assignments.load(attemptId);
     if (attempt?.phase !== 'stage' || attempt.error !== null || attempt.run.isCancelled) return false;
-    const leave = await this.places.take(attempt.tenantId, PLACE_MS);
+    const leave = await this.places.take(attempt.tenantId, Math.min(turn * PLACE_MS, LONGEST_PLACE_MS));
     if (!leave) return true;
     const until = Date.now() + TURN_MS;
     return this.assignments

@@ -33,7 +33,7 @@ export class WorkerService implements OnApplicationBootstrap, BeforeApplicationS
         throw new DelayedError();
       }),
       this.queues.work('splits', pool, splitsAtOnce(this.settings) + SPARE_LANES, async (job, token) => {
-        if (!(await this.splits.takeTurn(job.data.attemptId, job.data.lane))) return;
+        if (!(await this.splits.takeTurn(job.data.attemptId, job.data.lane, job.attemptsStarted))) return;
         // A job that merely goes back to waiting would be first in line again.
         await job.moveToDelayed(Date.now() + 1, token);
         throw new DelayedError();
