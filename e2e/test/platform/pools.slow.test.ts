@@ -283,6 +283,27 @@ describe('with a worker in each pool', { timeout: 600_000 }, () => {
     await expectEachOnce(table, (await stream.stop()).totals.rows.written);
   });
 
+  test('an append does not go on from its cursor once its source has moved to another pool', async () => {
+    await admin.post('datasources', { name: 'wandering', type: 'mysql', connection: doors.dmz.url, pool: 'dmz' });
+    const table = await newTable();
+    const sources = [
+      { type: 'mysql', connection: 'wandering', table: `${database}.few`, incremental: { cursor: 'id' } },
+    ];
+    const sinks = [{ type: 'clickhouse', connection: 'reports', table, mode: 'append' }];
+    await admin.post('tasks', { definition: { name: 'wandering', sources, sinks } });
+    expect((await admin.load('wandering')).rows.written).toBe(3);
+    expect((await admin.load('wandering')).rows.written).toBe(0);
+    const other = await platform.start(['worker'], {
+      ...workerOf('dmz'),
+      TIDEGATE_POOLS: 'default',
+      TIDEGATE_SPOOL: spool?.url,
+    });
+    await until(async () => (await platform.sql(`SELECT FROM "Process" WHERE name LIKE '%:${other.child.pid}'`))[0]);
+    await admin.ok('PATCH', 'datasources/wandering', { pool: 'default', connection: doors.dmz.url });
+    expect((await admin.run('wandering')).error).toMatchObject({ code: 'repeated_append' });
+    await other.stop();
+  });
+
   test('a pool that the operator closes is closed to saved tasks too', async () => {
     const { name } = await addTask('few');
     await admin.ok('PUT', 'quota', { pools: ['office'] });

@@ -2,7 +2,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { openSpool, spoolSchema } from '@tidegate/connectors';
-import { cleanUpRun, planRun, runStream, stageSplit, sweepWorkFolders, type Spool } from '@tidegate/engine';
+import { cleanUpRun, planRun, stageSplit, sweepWorkFolders, type Spool } from '@tidegate/engine';
 import { newRunId } from '@tidegate/job';
 import { labUrl } from '@tidegate/lab';
 import { describe, expect, test } from 'vitest';
@@ -178,12 +178,4 @@ test('a source is refused without a spool', async () => {
   const relayOf = (name: string) => ({ ...run.options.relayOf!(name)!, spool: undefined });
   const { report } = await planRun(run.job, { ...run.options, relayOf });
   expect(report.error).toMatchObject({ code: 'unsupported', hint: expect.stringContaining('TIDEGATE_SPOOL') });
-});
-
-test('a stream is refused', async () => {
-  const pool = await farPool();
-  const sources = [{ type: 'kafka', connection: await labUrl('kafka'), topic: 'any', format: 'lines' }];
-  const run = await pool.prepare({ ...(await fileJob('', await newTable(), { mode: 'append' })), sources });
-  const { error } = await runStream(run.job, { ...run.options, journal: pool.journal });
-  expect(error).toMatchObject({ code: 'unsupported', message: expect.stringContaining('never ends') });
 });

@@ -90,6 +90,8 @@ export interface Job {
   load?: string | undefined;
   /** Set for one run: it compares key ranges in place of following the cursor, and with `check` loads nothing. */
   compare?: 'repair' | 'check' | undefined;
+  /** On a server: the pool of each datasource that names one. */
+  pools?: Record<string, string> | undefined;
   /** `datasource` is set on a server: the name of the step's stored connection. */
   sources: {
     type: string;

@@ -7,6 +7,7 @@ import { Database, type Db, type Work } from '../database/database.ts';
 import type { Datasource, Prisma } from '../database/generated/client.ts';
 import { badRequest, conflict, forbidden, found } from '../http/errors.ts';
 import { page, type ByName, type Page } from '../http/paging.ts';
+import { refuseMoveWhilePublishing } from '../pools/moving.ts';
 import { requireOpenPools } from '../pools/placement.ts';
 import { releaseTenant } from '../pools/waiting.ts';
 import { Keyring } from '../secrets/keyring.ts';
@@ -101,6 +102,7 @@ export class DatasourcesService {
       const merged = written === undefined ? undefined : this.inheritingPassword(before, written, pool);
       if (pool !== before.pool) {
         await requireOpenPools(db, caller.tenantId, [{ pool }]);
+        await refuseMoveWhilePublishing(this.database.system, before);
         await releaseTenant(db, caller.tenantId);
       }
       const data = { ...fields, ...(merged && this.sealed(merged, before.id)) };

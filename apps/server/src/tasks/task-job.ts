@@ -71,7 +71,8 @@ export function jobOf(
   // Tells one interval's append from another's, also where the job names no date.
   const launch = launchMarkOf(text);
   const label = launch ? (launch.load ?? scheduledAt.toISOString()) : intervalLabel(settings, interval);
-  return { ...job, load: launch?.load, parameters: { ...job.parameters, interval: label } };
+  const pools = Object.fromEntries(stored.flatMap(({ name, pool }) => (pool === null ? [] : [[name, pool]])));
+  return { ...job, pools, load: launch?.load, parameters: { ...job.parameters, interval: label } };
 }
 
 export type Reach = (StepAccess & { datasource: string; direction: Direction })[];

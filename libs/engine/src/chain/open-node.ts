@@ -1,5 +1,5 @@
 import { withoutUnusedPosition } from '../changes/positions.ts';
-import type { Source } from '../contract/index.ts';
+import type { Source, SourceDescription } from '../contract/index.ts';
 import type { Workspace } from '../run/workspace.ts';
 import type { Batch } from './batch.ts';
 import type { Described } from './compiler.ts';
@@ -38,13 +38,23 @@ export async function openNode(
   return defineTables(await sources.get(node.sourceAt), node, chain, batch);
 }
 
+/** In another pool the same address may be another server, of whose rows the cursor says nothing. */
+function inItsPool({ job }: Workspace, sourceAt: number, description: SourceDescription): SourceDescription {
+  const [, pool] = Object.entries(job.pools ?? {}).find(([name]) => name === job.sources[sourceAt]?.datasource) ?? [];
+  const { tracking } = description;
+  if (pool === undefined || !tracking?.cursor || tracking.cursor.isPosition) return description;
+  const cursor = { ...tracking.cursor, subject: `${tracking.cursor.subject} ${pool}` };
+  return { ...description, tracking: { ...tracking, cursor } };
+}
+
 export async function describeNode(
   workspace: Workspace,
   node: Opened,
   chain: Pick<Chain, 'nodes'>,
 ): Promise<Described> {
   const source = await openNode(workspace, node, chain);
-  const description = withoutUnusedPosition(workspace, node.sourceAt, await source.describe());
+  const given = withoutUnusedPosition(workspace, node.sourceAt, await source.describe());
+  const description = inItsPool(workspace, node.sourceAt, given);
   const [session, sql] = [source.session, source.asQuery?.()];
   return { description, asQuery: session === undefined || sql === undefined ? undefined : { session, sql } };
 }

@@ -73,7 +73,7 @@ export function cursorOf(
   if (plan.key === undefined && mayBeLoaded && !run.appendAgain) {
     throw new TidegateError(
       'repeated_append',
-      `the job has appended to ${sink.label} before, from another table, query, filter or cursor column than now`,
+      `the job has appended to ${sink.label} before, from another server, table, query, filter or cursor column than now`,
       { hint: 'Say where to go on with a new incremental.start, or pass --append-again to add all the rows.' },
     );
   }

@@ -25,7 +25,7 @@ async function runSteps(run: Run): Promise<void> {
 /** One attempt, with all its steps in this process. */
 export async function runOnce(
   job: Job,
-  options: RunOptions & Pick<WorkspaceOptions, 'limitsOf' | 'relayOf' | 'fence' | 'batch'>,
+  options: RunOptions & Pick<WorkspaceOptions, 'limitsOf' | 'fence' | 'batch'>,
   recorder: Recorder,
 ): Promise<void> {
   const runId = newRunId();

@@ -7,7 +7,6 @@ import { Sandboxes } from '../chain/sandboxes.ts';
 import { readCursors } from '../changes/cursor-memory.ts';
 import { closeDuckDb, type Backlog, type Cursor, type Feed, type RunContext } from '../contract/index.ts';
 import type { Mark } from '../journal/memory.ts';
-import { endlessAfar } from '../relay/refusals.ts';
 import { fencedLimits } from '../run/fence.ts';
 import type { RunEvent } from '../run/options.ts';
 import { asTidegateError, maskSecrets, Recorder } from '../run/recorder.ts';
@@ -59,10 +58,7 @@ export class Batches {
   async open(): Promise<Feed> {
     if (this.opened) return this.opened.feed;
     const { job, options, tenure } = this;
-    const step = itemAt(job.sources, this.sourceAt);
-    const { type, config, datasource } = step;
-    const relay = datasource === undefined ? undefined : options.relayOf?.(datasource);
-    if (relay) throw endlessAfar(step, relay);
+    const { type, config, datasource } = itemAt(job.sources, this.sourceAt);
     const connector = connectorOf(options.connectors.sources, type);
     const follow = connector.follow?.bind(connector);
     if (!follow) throw new Error(`the ${type} source is endless, but has no feed`);

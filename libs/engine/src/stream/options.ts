@@ -13,7 +13,7 @@ export type StreamEvent =
   | { kind: 'backoff'; error: NonNullable<RunReport['error']>; failures: number; delay: number };
 
 /** `signal` stops the stream: a batch that is publishing finishes first. */
-export interface StreamRunOptions extends RunOptions, Pick<StepOptions, 'limitsOf' | 'relayOf' | 'fence'> {
+export interface StreamRunOptions extends RunOptions, Pick<StepOptions, 'limitsOf' | 'fence'> {
   /** The stream waits for it. If it throws, the stream ends. */
   onStream?(event: StreamEvent): void | Promise<void>;
 }
