@@ -92,6 +92,7 @@ test('after a restore to an earlier moment nothing runs unasked, and no row is l
   const tick = await until(async () => (await admin.list('runs?task=ticks'))[0], 'the tick');
   for (const path of ['tasks/ticks/runs', 'tasks/clicks/stream/start'])
     expect((await admin.send('POST', path)).body.error.code).toBe('held');
+  expect((await admin.get('tasks/orders')).held).toBe(true);
   expect((await admin.send('POST', `runs/${earlier.id}/rollback`)).body.error.message).toContain('has been restored');
   // A released task runs, so by its end the others have had their chance.
   await admin.load('quiet', { date: DAY });

@@ -33,6 +33,10 @@ const TEXT = {
   runs: ['Runs', '运行记录'],
   versions: ['Versions', '版本'],
   paused: ['Paused', '已暂停'],
+  held: [
+    "The platform's database was restored, so this task is held. It runs again once the operator has checked its targets and released it.",
+    '平台数据库已从备份恢复，该任务暂被冻结。运维人员核对目标并解除冻结后，它才会再次运行。',
+  ],
   deleted: ['Deleted', '已删除'],
   deletedText: [
     'This task has been deleted. Its versions, runs and checks are kept, and can only be read.',
@@ -167,6 +171,7 @@ function TaskView({ task }: { task: OpenTask }): ReactNode {
   return (
     <Page title={task.name} badge={badge} about={task.description} actions={<TaskActions task={task} />}>
       {task.isDeleted && <Notice tone="idle">{t('deletedText')}</Notice>}
+      {task.held && <Notice tone="warn">{t('held')}</Notice>}
       {stream && <StreamNotice task={task} stream={stream} />}
       <TaskFacts task={task} steps={steps} />
       {stream && <StreamFigures task={task} stream={stream} />}

@@ -13,7 +13,7 @@ const briefRunSchema = runSchema
 export type BriefRun = z.output<typeof briefRunSchema>;
 
 export const summarySchema = taskSchema
-  .omit({ owner: true, version: true, updatedAt: true, lastRun: true })
+  .omit({ owner: true, version: true, held: true, updatedAt: true, lastRun: true })
   .extend({
     ownerId: z.string(),
     upstream: z.array(z.string()).describe('The tasks that it waits for.'),

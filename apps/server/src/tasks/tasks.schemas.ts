@@ -46,6 +46,7 @@ export const taskSchema = z
     owner: z.object({ id: z.string(), email: z.string(), name: z.string() }),
     version: z.int(),
     paused: z.boolean(),
+    held: z.boolean().describe("Nothing runs until the operator releases it, as the platform's database was restored."),
     cron: z.string().nullable(),
     timezone: z.string(),
     interval: z.string(),

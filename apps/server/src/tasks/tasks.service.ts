@@ -43,6 +43,7 @@ async function taskViews(db: Db, tasks: readonly Task[]): Promise<TaskView[]> {
         description,
         version,
         paused,
+        held: task.isHeld,
         cron,
         timezone,
         interval,
