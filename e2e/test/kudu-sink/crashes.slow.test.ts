@@ -85,8 +85,11 @@ describeKudu('the kudu sink under faults', () => {
     async (mode) => {
       const target = await newTarget(ID_AND_V, OLD);
       afterFirstWrite(target.table, () => target.write('upsert', [2, 8]));
-      const { error, notes } = await run(await target.job(ROWS, MODES[mode].sink));
-      expect([error?.code, notes.join()]).toEqual([
+      let output = '';
+      const onEvent = (event) => void (output += event.kind === 'output' ? event.text : '');
+      const { error, notes } = await run(await target.job(ROWS, MODES[mode].sink), { onEvent });
+      expect(notes.join()).not.toContain('id = 2');
+      expect([error?.code, output]).toEqual([
         'check_failed',
         expect.stringContaining('id = 2 is not as it was loaded'),
       ]);

@@ -36,7 +36,10 @@ export async function* lentBody(response: IncomingMessage): AsyncGenerator<Uint8
   const { socket, headers } = response;
   const intake = intakes.get(socket);
   let left = Number(headers['content-length'] ?? 0);
-  if (!intake || response.complete || response.destroyed || left < LENT_BYTES) return yield* response;
+  if (!intake || response.complete || response.destroyed || left < LENT_BYTES) {
+    yield* response;
+    return;
+  }
 
   const broken = new AbortController();
   response.on('error', (error) => broken.abort(error));

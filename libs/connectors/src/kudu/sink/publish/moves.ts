@@ -51,7 +51,8 @@ export class Moves {
     const expected = (await desk.count(this.#written)) + (await desk.count(this.#gone));
     const wrong = (await desk.count(differing)) + (await desk.count(left));
     const sample = wrong === 0 ? undefined : ((await this.#firstKey(differing)) ?? (await this.#firstKey(left)));
-    if (sample) this.#link.context.note(`In ${this.#link.label}, the row with ${sample} is not as it was loaded.`);
+    // A note would show the key to those who may not see rows.
+    if (sample) this.#link.context.print?.(`In ${this.#link.label}, the row with ${sample} is not as it was loaded.`);
     return { expected, found: expected - wrong };
   }
 
