@@ -44,7 +44,7 @@ async function withDatasource(admin: Client, name: string, endpoint: Endpoint): 
 
 /** From a trigger's request to its reply, on a new server with default settings. With no `workers` it is one process. */
 export async function byServer(name: string, job: BenchJob, workers = 0): Promise<Contender> {
-  const platform = new Platform({ TIDEGATE_STALL_SECONDS: '' });
+  const platform = new Platform({ TIDEGATE_STALL_SECONDS: '', TIDEGATE_SPLITS: '' });
   try {
     const front = await platform.start(workers > 0 ? ['api', 'scheduler'] : []);
     const working = await Promise.all(Array.from({ length: workers }, () => platform.start(['worker'])));

@@ -27,7 +27,7 @@ const timingSchema = z.object({
   seconds: z.number(),
   /** The peak of its largest process. */
   megabytes: z.number(),
-  /** The peaks of all its processes, added up. */
+  /** The highest sum of the peaks of processes that were alive together. */
   together: z.number().nullable(),
   stdout: z.string(),
 });
@@ -58,6 +58,8 @@ export async function race(
     const { name, command, environment } = contender;
     await course.empty();
     await contender.rewind?.();
+    // Nobody pays for writing out what the contender before it left in the page cache.
+    await promisify(execFile)('sync');
     const env = { ...process.env, ...environment };
     const { stdout } = await promisify(execFile)('python3', [here('timed.py'), ...command], { env });
     const timing = timingSchema.parse(JSON.parse(stdout));

@@ -7,7 +7,7 @@ export async function withServer<T>(
   folder: string,
   work: (admin: Client, platform: Platform) => Promise<T>,
 ): Promise<T> {
-  const { platform, admin } = await startPlatform({ TIDEGATE_STALL_SECONDS: '' });
+  const { platform, admin } = await startPlatform({ TIDEGATE_STALL_SECONDS: '', TIDEGATE_SPLITS: '' });
   try {
     for (const type of ['hive', 'clickhouse'])
       await admin.post('datasources', { name: type, type, connection: await labUrl(type) });

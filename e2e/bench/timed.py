@@ -10,27 +10,30 @@ import threading
 import time
 from pathlib import Path
 
-peaks = {}
+# For each look, the peaks so far of the processes that were alive then.
+looks = []
 # A command that only asks a server is charged with the memory of the server's processes.
 servers = os.environ.get("TIMED_PROCESSES", "").split()
 
 
-def watch(pid):
+def watch(pid, peaks):
     """Notes the peak of a process and of its descendants but the embedded Postgres, where there is a /proc."""
     try:
         if Path(f"/proc/{pid}/comm").read_text().startswith("postgres"):
             return
         peaks[pid] = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1024
         for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
-            watch(child)
+            watch(child, peaks)
     except (OSError, TypeError):
         pass  # It has ended.
 
 
 def keep_watching(process):
     while process.returncode is None:
+        peaks = {}
         for pid in servers or [process.pid]:
-            watch(pid)
+            watch(pid, peaks)
+        looks.append(list(peaks.values()))
         time.sleep(0.05)
 
 
@@ -43,6 +46,6 @@ if process.returncode != 0:
     sys.exit((stderr + stdout)[-4000:] or f"exit code {process.returncode}")
 largest = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 if servers:
-    largest = max(peaks.values(), default=float("nan"))
-together = sum(peaks.values()) / 1e6 if peaks else None
+    largest = max((peak for look in looks for peak in look), default=float("nan"))
+together = max(map(sum, looks), default=0) / 1e6 or None
 print(json.dumps({"seconds": seconds, "megabytes": largest / 1e6, "together": together, "stdout": stdout}))

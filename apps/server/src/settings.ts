@@ -84,7 +84,7 @@ export const environmentSchema = z.object({
     ),
   TIDEGATE_SPLITS: count(1, 256)
     .optional()
-    .describe('Splits that this worker stages at once. Without it, the number of cores, and at least 4.'),
+    .describe('Splits that this worker stages at once. Without it, the number of cores, and at least 2.'),
   TIDEGATE_STALL_SECONDS: count(1, 3600)
     .default(15)
     .describe('How long a worker may be silent before another takes its step.'),

@@ -123,6 +123,7 @@ export class Platform {
       TIDEGATE_ADMIN_PASSWORD: ADMIN.password,
       TIDEGATE_FILE_ROOTS: tmpdir(),
       TIDEGATE_STALL_SECONDS: '3',
+      TIDEGATE_SPLITS: '4',
       TIDEGATE_SECRET_KEYS: env['DATABASE_URL'] && KEY,
       ...env,
     };
