@@ -21,7 +21,7 @@ describe('a launcher', () => {
         TZ: 'Asia/Shanghai',
       });
     const first = await start();
-    expect(first, first.stderr).toMatchObject({ code: 0, stdout: expect.stringContaining('Published 1 rows') });
+    expect(first, first.stderr).toMatchObject({ code: 0, stdout: expect.stringContaining('Published 1 row in') });
     await parquetFolder({ '20260130/b': day(2) }, lake);
     expect(await start()).toMatchObject({ code: 2, stderr: expect.stringContaining('already appended') });
     expect(await sql(`SELECT id, at FROM ${table}`)).toEqual(['1\t2026-01-31 04:00:00']);

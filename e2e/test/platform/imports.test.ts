@@ -209,7 +209,7 @@ describe('a launcher with a token', () => {
     const day = async (date: string, instance: number) =>
       start(token, jobFile(await daily(table, `"${date}"`), `seatunnel_7_${instance}.conf`));
     const first = await day('20260130', 101);
-    expect(first, first.stderr).toMatchObject({ code: 0, stdout: expect.stringContaining('Published 1 rows') });
+    expect(first, first.stderr).toMatchObject({ code: 0, stdout: expect.stringContaining('Published 1 row in') });
     expect(await day('20260131', 102)).toMatchObject({ code: 0 });
     await writeDay('20260130', 3);
     expect(await day('20260130', 103)).toMatchObject({ code: 2, stderr: expect.stringContaining('already appended') });

@@ -1,11 +1,8 @@
 import type { Backlog, StreamEnd } from '@tidegate/engine';
 import type { RunReport, StreamOptions } from '@tidegate/job';
-import { count, printable } from './text.ts';
+import { count, counted, printable } from './text.ts';
 
 const MAX_POSITION_LENGTH = 120;
-
-const counted = (number: number, one: string, many = `${one}s`): string =>
-  `${count(number)} ${number === 1 ? one : many}`;
 
 function lagOf({ rows, bytes }: Backlog): string {
   return rows === undefined ? counted(bytes ?? 0, 'byte') : counted(rows, 'record');

@@ -1,6 +1,16 @@
 import type { Check, RunReport } from '@tidegate/job';
 import { renderTables } from './tables.ts';
-import { count, fitted, paint, printable, printableLines, renderTable, type TableCell, type Terminal } from './text.ts';
+import {
+  count,
+  counted,
+  fitted,
+  paint,
+  printable,
+  printableLines,
+  renderTable,
+  type TableCell,
+  type Terminal,
+} from './text.ts';
 
 const COLUMN_CHECK = /^(.*): (nulls|values|min|max|sum|bytes)$/s;
 const FIGURES = [['nulls', 'values'], ['min'], ['max'], ['sum', 'bytes']];
@@ -100,7 +110,7 @@ export function renderReport(report: RunReport, terminal: Terminal): string {
     const isEqual = written === 0 && report.comparisons?.every(({ differing }) => differing === 0);
     const outcome = isEqual
       ? 'Found every key range equal'
-      : `Published ${count(written)} rows${rejected > 0 ? ` and rejected ${count(rejected)}` : ''}`;
+      : `Published ${counted(written, 'row')}${rejected > 0 ? ` and rejected ${count(rejected)}` : ''}`;
     const summary = `${outcome} in ${report.seconds.total.toFixed(1)} s`;
     parts.push(`${paint(terminal, 'green', summary)} (run ${report.id})\n`);
   }

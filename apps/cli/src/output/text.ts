@@ -67,3 +67,6 @@ export function renderTable(terminal: Terminal, header: string[], body: Row[]): 
       .join(' '.repeat(GAP));
   return rows.map((row) => `${' '.repeat(GAP)}${line(row).trimEnd()}\n`).join('');
 }
+
+export const counted = (number: number, one: string, many = `${one}s`): string =>
+  `${count(number)} ${number === 1 ? one : many}`;
