@@ -35,7 +35,7 @@ test('a released database gains a memory, which an attempt that was given up can
   const database = new Database(url);
   onTestFinished(() => database.system.$disconnect());
   const attempt = () => database.system.attempt.findUniqueOrThrow({ where: { id: 'a' }, include: { run: true } });
-  const journalNow = async () => new PostgresJournal(database, undefined as never, await attempt());
+  const journalNow = async () => new PostgresJournal(database, undefined as never, await attempt(), []);
   expect((await attempt()).run).toMatchObject({ tracking: null, catchesUp: false, acceptsSchema: false });
   const [journal, key] = [await journalNow(), { kind: 'cursor', job: 'any', resource: 'orders' } as const];
   await journal.remember(key, { value: 'a\0' });

@@ -299,7 +299,11 @@ describe('with a worker in each pool', { timeout: 600_000 }, () => {
       TIDEGATE_SPOOL: spool?.url,
     });
     await until(async () => (await platform.sql(`SELECT FROM "Process" WHERE name LIKE '%:${other.child.pid}'`))[0]);
-    await admin.ok('PATCH', 'datasources/wandering', { pool: 'default', connection: doors.dmz.url });
+    const moveTo = (pool: string) => admin.ok('PATCH', 'datasources/wandering', { pool, connection: doors.dmz.url });
+    await moveTo('default');
+    expect((await admin.run('wandering')).error).toMatchObject({ code: 'repeated_append' });
+    await admin.load('wandering', { appendAgain: true });
+    await moveTo('dmz');
     expect((await admin.run('wandering')).error).toMatchObject({ code: 'repeated_append' });
     await other.stop();
   });

@@ -40,6 +40,24 @@ test("a worker's pause does not count as one of the deaths that fail an attempt"
   await worker.stop();
 });
 
+test('a run whose sink moves to another pool during its checks publishes from there', async () => {
+  const first = await platform.start(['worker']);
+  const { gate, table, run } = await runHeldAt('moved', /_staging` ATTACH/);
+  await admin.ok('PUT', 'quota', { pools: ['office'] });
+  for (const [name, connection] of [
+    ['moved', gate.url],
+    ['lake', lake],
+  ])
+    await admin.ok('PATCH', `datasources/${name}`, { pool: 'office', connection });
+  gate.open();
+  await until(() => first.output().includes('has moved to another pool'));
+  expect(await sql(`SELECT count() FROM ${table}`)).toEqual(['0']);
+  const second = await platform.start(['worker'], { TIDEGATE_POOLS: 'office' });
+  expect(await admin.end(run)).toMatchObject({ status: 'succeeded', attempts: 1 });
+  await admin.ok('PATCH', 'datasources/lake', { pool: null });
+  await Promise.all([first.stop(), second.stop()]);
+});
+
 test('a cancelled run that has decided to publish is not said to have published nothing', async () => {
   const first = await platform.start(['worker']);
   const { gate, table, run } = await runHeldAt('decided', /REPLACE PARTITION/);

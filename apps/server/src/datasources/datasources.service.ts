@@ -102,11 +102,11 @@ export class DatasourcesService {
       const merged = written === undefined ? undefined : this.inheritingPassword(before, written, pool);
       if (pool !== before.pool) {
         await requireOpenPools(db, caller.tenantId, [{ pool }]);
-        await refuseMoveWhilePublishing(this.database.system, before);
         await releaseTenant(db, caller.tenantId);
       }
       const data = { ...fields, ...(merged && this.sealed(merged, before.id)) };
       const after = datasourceView(await db.datasource.update({ where: { id: before.id }, data }));
+      if (pool !== before.pool) await refuseMoveWhilePublishing(this.database.system, before);
       const [isPasswordNew, isKeytabNew] = SECRETS.map(
         (secret) =>
           merged !== undefined && (merged[secret] || undefined) !== this.connections.withPassword(before)[secret],

@@ -80,7 +80,7 @@ export class Assignments {
     const { timeout } = blueprint.definition.settings;
     const recorder = new RunRecorder(this.database, attempt.run, attempt.id);
     const manner: Manner = { graceMs: RESTART_MS, note: (text) => recorder.add('note', text) };
-    const journal = new PostgresJournal(this.database, this.coordinator, attempt);
+    const journal = new PostgresJournal(this.database, this.coordinator, attempt, blueprint.datasources);
     const outage = new Outage();
     const [stop, done] = [new AbortController(), new AbortController()];
     const isOutOfTime = (): boolean => Date.now() > attempt.startedAt.getTime() + timeout * 1000;

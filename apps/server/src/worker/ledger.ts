@@ -1,6 +1,6 @@
 import { isUnfinished, type Entry, type PublicationRecord } from '@tidegate/engine';
 import type { Work } from '../database/database.ts';
-import type { Attempt, Run, TaskVersion } from '../database/generated/client.ts';
+import type { Attempt, Publication, Run, TaskVersion } from '../database/generated/client.ts';
 import { sha256, storable, stored } from '../database/text.ts';
 import { endRun } from '../runs/end-run.ts';
 import { lockRun } from '../runs/find-run.ts';
@@ -14,6 +14,10 @@ import { verificationsOf } from './settle.ts';
 type Owner = Attempt & { run: Run & { taskVersion: TaskVersion } };
 
 const textOf = (record: PublicationRecord): string => JSON.stringify({ ...record, checks: [] });
+
+/** A table's failure is kept in its publication, as another table may be finished long after its entry is gone. */
+const firstFailure = (all: readonly Publication[]): Failure | null =>
+  all.flatMap((own) => recordOf(own).failure ?? [])[0] ?? null;
 
 /** A run that failed with its work half done gets its true outcome, once every table's part is finished. */
 async function concludeLate(
@@ -60,20 +64,18 @@ async function recordLoad(work: Work, attempt: Owner, resource: string, record: 
 async function finishLoad(work: Work, attempt: Owner, resource: string, record: PublicationRecord): Promise<void> {
   const { db } = work;
   const attemptId = attempt.id;
-  // A failed `post_sql` must outlast its entry, as another table may be finished much later.
   if (record.failure)
     await db.publication.updateMany({ where: { attemptId, resource }, data: { record: textOf(record) } });
   if (attempt.run.status === 'running') return;
   const entries = await db.journalEntry.findMany({ where: { attemptId } });
   if (entries.some((row) => isUnfinished(entryIn(row)))) return;
   const published = await db.publication.findMany({ where: { attemptId } });
-  const [failure = null] = published.flatMap((own) => recordOf(own).failure ?? []);
   await concludeLate(
     work,
     attempt,
     record,
     published.map((own) => own.rows),
-    failure,
+    firstFailure(published),
   );
 }
 
@@ -86,17 +88,21 @@ async function recordRollback(work: Work, attempt: Owner, resource: string, reco
     data: { rolledBackBy: run.id },
   });
   if (!undone) return;
+  await db.publication.updateMany({
+    where: { attemptId, resource },
+    data: { record: textOf({ ...recordOf(undone), failure: record.failure }) },
+  });
   await db.run.update({ where: { id: undone.runId }, data: { rolledBack: true } });
   const details = { target, scope, undoes: undone.runId, rows: replacedRows };
   audit({ tenantId, action: 'rows.rolled_back', subject: { id: run.id, name: run.taskName }, details });
-  if (run.status === 'running' || record.failure) return;
+  if (run.status === 'running') return;
   const all = await db.publication.findMany({ where: { attemptId, rolledBackBy: run.id } });
   await concludeLate(
     work,
     attempt,
     record,
     all.map((own) => recordOf(own).replacedRows),
-    null,
+    firstFailure(all),
   );
 }
 

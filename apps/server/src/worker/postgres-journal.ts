@@ -2,7 +2,8 @@ import { isUnfinished, type Entry, type Journal, type Json, type MemoryKey, type
 import { SYSTEM } from '../audit/actor.ts';
 import type { Coordinator } from '../database/coordinator.ts';
 import type { Database, Db } from '../database/database.ts';
-import type { Attempt, Phase, Run } from '../database/generated/client.ts';
+import type { Attempt, Datasource, Phase, Run } from '../database/generated/client.ts';
+import { holdInPools } from '../pools/moving.ts';
 import { appenderOf, entryIn, forgetAppend, recall, recordAppend, remember } from './journal-rows.ts';
 import { recordEntry } from './ledger.ts';
 import { TableLocks } from './table-locks.ts';
@@ -32,6 +33,8 @@ export class PostgresJournal implements Journal {
     coordinator: Coordinator,
     /** The attempt that this step works for, as it was when the step began. */
     private readonly own: Attempt & { run: Run },
+    /** Likewise. */
+    private readonly datasources: readonly Datasource[],
   ) {
     this.locks = new TableLocks(database, coordinator, own.run.taskId);
   }
@@ -51,6 +54,7 @@ export class PostgresJournal implements Journal {
     await this.database.asSystem(SYSTEM, async (work) => {
       const isOwn = attemptId === this.own.id && ALIVE.includes(this.own.phase);
       if (isOwn && !(await holdAlive(work.db, attemptId)) && publication) throw new Error(GIVEN_UP);
+      if (isOwn && publication?.state === 'decided') await holdInPools(work.db, this.datasources);
       await work.db.journalEntry.upsert(upsert);
       await recordEntry(work, entry);
     });

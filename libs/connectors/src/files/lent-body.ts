@@ -47,7 +47,7 @@ export async function* lentBody(response: IncomingMessage): AsyncGenerator<Uint8
   // From here on the response must not resume the socket, as it does whenever it has room.
   response._read = () => {};
   socket.pause();
-  let bytes: Uint8Array = (response.read() as Buffer | null) ?? new Uint8Array();
+  let bytes: Uint8Array = (response.read(response.readableLength) as Buffer | null) ?? new Uint8Array();
   try {
     for (;;) {
       yield bytes.subarray(0, left);

@@ -43,8 +43,7 @@ function inItsPool({ job }: Workspace, sourceAt: number, description: SourceDesc
   const [, pool] = Object.entries(job.pools ?? {}).find(([name]) => name === job.sources[sourceAt]?.datasource) ?? [];
   const { tracking } = description;
   if (pool === undefined || !tracking?.cursor || tracking.cursor.isPosition) return description;
-  const cursor = { ...tracking.cursor, subject: `${tracking.cursor.subject} ${pool}` };
-  return { ...description, tracking: { ...tracking, cursor } };
+  return { ...description, tracking: { ...tracking, cursor: { ...tracking.cursor, pool } } };
 }
 
 export async function describeNode(

@@ -95,10 +95,11 @@ export class Cursors {
     };
     for (const { load, mark, memory, saved, sources } of this.followers) {
       const moved = sources.map((source) => {
-        const { subject, label, column, start, table, isPosition } = source;
+        const { subject, pool, label, column, start, table, isPosition } = source;
         const ofPosition = isPosition && { isPosition, ...descentOf(this.followersOf(table), source) };
         return {
           subject,
+          ...(pool !== undefined && { pool }),
           source: label,
           column,
           start,

@@ -64,11 +64,11 @@ export function cursorOf(
   run: Pick<Run, 'recorder' | 'appendAgain'>,
   load: Planned,
   saved: readonly Saved[],
-  { subject, start }: Followed,
+  { subject, pool, start }: Followed,
   loaded = loadedBy(load),
 ): Cursor | undefined {
   const { plan, sink } = load;
-  const own = saved.find((other) => other.subject === subject);
+  const own = saved.find((other) => other.subject === subject && other.pool === pool);
   const mayBeLoaded = !own && saved.some((other) => !isNewStart(start, other));
   if (plan.key === undefined && mayBeLoaded && !run.appendAgain) {
     throw new TidegateError(

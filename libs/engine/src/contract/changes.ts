@@ -73,6 +73,8 @@ export interface Tracking {
   cursor?: {
     column: string;
     subject: string;
+    /** Set by the engine, where the source's datasource names one. */
+    pool?: string;
     start?: string;
     /** It is a place in a log. An overwrite does not follow it, and so reads from `start` every time. */
     isPosition?: boolean;

@@ -23,6 +23,8 @@ export const cursorMemorySchema = z.object({
   cursors: z.array(
     z.object({
       subject: z.string(),
+      /** The cursor holds only while its source is read in this pool. */
+      pool: z.string().optional(),
       /** The source's label. */
       source: z.string(),
       column: z.string(),
