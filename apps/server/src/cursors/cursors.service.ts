@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { cursorMemorySchema, entrySchema, isUnfinished, resetCursors, type CursorMemory } from '@tidegate/engine';
+import { cursorMemorySchema, resetCursors, type CursorMemory } from '@tidegate/engine';
 import { mayAppend, readTaskSteps } from '@tidegate/job/task';
 import { DateTime } from 'luxon';
 import type { Caller } from '../auth/caller.ts';
@@ -12,6 +12,7 @@ import { badRequest, conflict, found } from '../http/errors.ts';
 import { requireStopped } from '../streams/find-stream.ts';
 import { findTask } from '../tasks/find-task.ts';
 import { currentDefinition } from '../tasks/save-task.ts';
+import { isUnfinishedRow } from '../worker/journal-rows.ts';
 import type { CursorList, Reset } from './cursors.schemas.ts';
 
 const LOCK_WAIT_MS = 10_000;
@@ -131,7 +132,7 @@ export class CursorsService {
       const entries = await this.database.system.journalEntry.findMany({
         where: { resource: { in: resources }, isPublishing: true, attempt: { run: { taskId: task.id } } },
       });
-      if (entries.some(({ entry }) => isUnfinished(entrySchema.parse(JSON.parse(entry))))) throw busy;
+      if (entries.some(isUnfinishedRow)) throw busy;
       return await use();
     } finally {
       await Promise.all(releases.map((release) => release()));

@@ -1,10 +1,12 @@
 // What the journals of runs and of streams keep in the same tables.
-import { entrySchema, type Entry, type Json, type MemoryKey } from '@tidegate/engine';
+import { entrySchema, isUnfinished, type Entry, type Json, type MemoryKey } from '@tidegate/engine';
 import type { Db } from '../database/database.ts';
 import type { Memory } from '../database/generated/client.ts';
 import { sha256, stored } from '../database/text.ts';
 
 export const entryIn = ({ entry }: { entry: string }): Entry => entrySchema.parse(JSON.parse(entry));
+
+export const isUnfinishedRow = (row: { entry: string }): boolean => isUnfinished(entryIn(row));
 
 /** The engine's id of the last run that appended under this key. */
 export async function appenderOf(db: Db, key: string): Promise<string | undefined> {

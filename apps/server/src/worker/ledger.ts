@@ -1,4 +1,4 @@
-import { isUnfinished, type Entry, type PublicationRecord } from '@tidegate/engine';
+import type { Entry, PublicationRecord } from '@tidegate/engine';
 import type { Work } from '../database/database.ts';
 import type { Attempt, Publication, Run, TaskVersion } from '../database/generated/client.ts';
 import { sha256, storable, stored } from '../database/text.ts';
@@ -8,7 +8,7 @@ import { appendLog } from '../runs/log-lines.ts';
 import { recordOf } from '../runs/publications.ts';
 import type { Failure } from '../runs/run-view.ts';
 import { wallClockOf } from '../runs/wall-clock.ts';
-import { entryIn } from './journal-rows.ts';
+import { isUnfinishedRow } from './journal-rows.ts';
 import { verificationsOf } from './settle.ts';
 
 type Owner = Attempt & { run: Run & { taskVersion: TaskVersion } };
@@ -68,7 +68,7 @@ async function finishLoad(work: Work, attempt: Owner, resource: string, record: 
     await db.publication.updateMany({ where: { attemptId, resource }, data: { record: textOf(record) } });
   if (attempt.run.status === 'running') return;
   const entries = await db.journalEntry.findMany({ where: { attemptId } });
-  if (entries.some((row) => isUnfinished(entryIn(row)))) return;
+  if (entries.some(isUnfinishedRow)) return;
   const published = await db.publication.findMany({ where: { attemptId } });
   await concludeLate(
     work,

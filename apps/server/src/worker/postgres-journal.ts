@@ -1,10 +1,10 @@
-import { isUnfinished, type Entry, type Journal, type Json, type MemoryKey, type Release } from '@tidegate/engine';
+import type { Entry, Journal, Json, MemoryKey, Release } from '@tidegate/engine';
 import { SYSTEM } from '../audit/actor.ts';
 import type { Coordinator } from '../database/coordinator.ts';
 import type { Database, Db } from '../database/database.ts';
 import type { Attempt, Datasource, Phase, Run } from '../database/generated/client.ts';
 import { holdInPools } from '../pools/moving.ts';
-import { appenderOf, entryIn, forgetAppend, recall, recordAppend, remember } from './journal-rows.ts';
+import { appenderOf, entryIn, forgetAppend, isUnfinishedRow, recall, recordAppend, remember } from './journal-rows.ts';
 import { recordEntry } from './ledger.ts';
 import { TableLocks } from './table-locks.ts';
 
@@ -81,7 +81,7 @@ export class PostgresJournal implements Journal {
       include: { attempt: { select: { phase: true } } },
       orderBy: { attemptId: 'asc' },
     });
-    return rows.filter((row) => row.attempt.phase === 'cleaned' || isUnfinished(entryIn(row))).map(entryIn);
+    return rows.filter((row) => row.attempt.phase === 'cleaned' || isUnfinishedRow(row)).map(entryIn);
   }
 
   lock(resource: string, attemptId: string, signal: AbortSignal): Promise<Release> {

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isUnfinished, type Release } from '@tidegate/engine';
+import type { Release } from '@tidegate/engine';
 import type { Coordinator } from '../database/coordinator.ts';
 import type { Database } from '../database/database.ts';
-import { entryIn } from './journal-rows.ts';
+import { isUnfinishedRow } from './journal-rows.ts';
 
 /**
  * The tables that one task's run or batch holds. A killed worker's lock is free at once, but a decision keeps the
@@ -53,7 +53,7 @@ export class TableLocks {
       include: { attempt: { select: { phase: true, run: { select: { taskId: true } } } } },
     });
     return others.some(({ attempt: { phase, run }, ...row }) =>
-      phase === 'ended' ? run.taskId !== this.taskId && isUnfinished(entryIn(row)) : phase !== 'cleaned',
+      phase === 'ended' ? run.taskId !== this.taskId && isUnfinishedRow(row) : phase !== 'cleaned',
     );
   }
 

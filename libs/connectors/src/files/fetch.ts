@@ -5,10 +5,9 @@ import { TidegateError } from '@tidegate/job';
 import { sourceChanged } from './errors.ts';
 import { checkedFooter, type BlockRun, type ByteSource, type Footer } from './footer.ts';
 import type { TextFile } from './text/plain-bytes.ts';
-import type { FileStore } from './types.ts';
+import type { ByteRange, FileStore } from './types.ts';
 
 type Planned = { path: string; bytes: number };
-type Range = { offset: number; length: number };
 
 async function unlessVanished<T>(path: string, opening: Promise<T>): Promise<T> {
   try {
@@ -18,7 +17,7 @@ async function unlessVanished<T>(path: string, opening: Promise<T>): Promise<T> 
   }
 }
 
-const openPlanned = (store: FileStore, path: string, range?: Range): Promise<NodeJS.ReadableStream> =>
+const openPlanned = (store: FileStore, path: string, range?: ByteRange): Promise<NodeJS.ReadableStream> =>
   unlessVanished(path, store.read(path, range));
 
 export async function assertUnchanged(store: FileStore, file: Planned & { modifiedAt?: number }): Promise<void> {
@@ -39,7 +38,7 @@ async function assertLength(store: FileStore, file: Planned, received: number, e
 }
 
 /** Appends a file, or a range of it, to the local file `target`. */
-export async function download(store: FileStore, file: Planned, target: string, range?: Range): Promise<void> {
+export async function download(store: FileStore, file: Planned, target: string, range?: ByteRange): Promise<void> {
   const input = await (store.lend
     ? unlessVanished(file.path, store.lend(file.path, range))
     : openPlanned(store, file.path, range));

@@ -2,6 +2,8 @@ import type { RunContext } from '@tidegate/engine/contract';
 import type { Field } from '@tidegate/job';
 import type { SizedText } from './hive-type.ts';
 
+export type ByteRange = { offset: number; length: number };
+
 /** Where files live. Paths are absolute, with `/` between segments and nothing escaped. */
 export interface FileStore {
   /** The store's address, with no secret in it. */
@@ -14,9 +16,9 @@ export interface FileStore {
   list(path: string): Promise<FileEntry[] | undefined>;
   /** Whether a writer has the file open, where the store can tell. */
   isOpen?(path: string): Promise<boolean>;
-  read(path: string, range?: { offset: number; length: number }): Promise<NodeJS.ReadableStream>;
+  read(path: string, range?: ByteRange): Promise<NodeJS.ReadableStream>;
   /** Costs less than `read`, for a reader that is done with each piece before it asks for the next. */
-  lend?: (path: string, range?: { offset: number; length: number }) => Promise<AsyncIterable<Uint8Array>>;
+  lend?: (path: string, range?: ByteRange) => Promise<AsyncIterable<Uint8Array>>;
   /** Creates a folder and its parents. `permission` is octal, such as `700`. */
   makeFolder(path: string, permission: string): Promise<void>;
   /** Removes a file or a folder with its contents. A missing path is fine. Works after cancellation. */

@@ -7,7 +7,7 @@ import { alreadyThere, storedWrongly, undefinedIfMissing } from './errors.ts';
 import { ChecksummedFile } from './hdfs-checksum.ts';
 import { lentBody } from './lent-body.ts';
 import { holdsSameBytes } from './same-bytes.ts';
-import type { FileEntry, WritableStore } from './types.ts';
+import type { ByteRange, FileEntry, WritableStore } from './types.ts';
 import { webHdfsAccess } from './webhdfs-access.ts';
 import { webHdfsClient } from './webhdfs-client.ts';
 import { bodyOf, parseJson } from './webhdfs-errors.ts';
@@ -68,7 +68,7 @@ export function webHdfsStore(options: WebHdfsOptions, signal: AbortSignal): Writ
     }
   }
 
-  function opening(path: string, range?: { offset: number; length: number }): Call {
+  function opening(path: string, range?: ByteRange): Call {
     const query = { op: 'OPEN', ...(range && { offset: String(range.offset), length: String(range.length) }) };
     return { method: 'GET', path, query, signal };
   }
